@@ -1,0 +1,35 @@
+"""The array type, and the vector operations that numpy lacks."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+
+
+def unit(vectors: npt.ArrayLike) -> Array:
+    """Vectors along the last axis, scaled to length 1. A zero vector stays zero."""
+    array = np.asarray(vectors)
+    return array / np.maximum(np.sqrt(np.einsum("...i,...i", array, array)), 1e-12)[..., None]
+
+
+def ramp(values: npt.ArrayLike, start: float | Array, end: float | Array) -> Array:
+    """0 at `start`, 1 at `end`, and smooth between them."""
+    share = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def spiral_directions(count: int) -> Array:
+    """(count, 3) unit vectors spread evenly over the sphere, from the top down."""
+    index = np.arange(count) + 0.5
+    z, angle = 1 - 2 * index / count, index * np.pi * (3 - np.sqrt(5))
+    radius = np.sqrt(1 - z * z)
+    return np.stack([radius * np.cos(angle), radius * np.sin(angle), z], axis=1)
+
+
+def frames_about(axes: Array) -> Array:
+    """(..., 3, 3) right-handed frames whose rows are a level vector, an upward one, and the unit `axes`."""
+    level = np.cross([0.0, 0.0, 1.0], axes)
+    level = unit(np.where(np.abs(axes[..., 2:]) > 0.9999, np.cross([0.0, 1.0, 0.0], axes), level))
+    return np.stack([level, np.cross(axes, level), axes], axis=-2)

@@ -1,0 +1,30 @@
+"""The free body, which needs no licence and no download."""
+
+from functools import cache
+
+import numpy as np
+
+from virtualdome.bodies.body import Body
+from virtualdome.files import read_arrays
+from virtualdome_assets import FREE_BODY
+
+
+@cache
+def free_body() -> Body:
+    """Its first 19,158 vertices are MakeHuman's base mesh, with the helper geometry that no face uses."""
+    baked = read_arrays(FREE_BODY, limit_mb=16)
+    weights = baked["weights"].astype(np.float32)
+    return Body(
+        atlas="makehuman-hm08",
+        vertices=np.concatenate([baked["template"][None], baked["components"]], dtype=np.float32),
+        joints=baked["joints"].astype(float),
+        landmarks=dict(zip(baked["landmark_names"].tolist(), baked["landmarks"].swapaxes(0, 1).astype(float))),
+        joint_names=tuple(baked["joint_names"].tolist()),
+        parents=baked["parents"],
+        weights=weights / weights.sum(axis=1, keepdims=True),
+        faces=baked["faces"].astype(np.int32),
+        uv=baked["uv"],
+        marks=dict(zip(baked["mark_names"].tolist(), baked["marks"] / np.float32(255))),
+        population=baked["population"].astype(float),
+        femininity=baked["femininity"].astype(float),
+    )

@@ -1,0 +1,44 @@
+"""Errors that a user can act on. The command line prints them without a traceback."""
+
+import difflib
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from zipfile import BadZipFile
+
+
+class InputError(Exception):
+    """A file or option is missing or wrong. The message names it, then the cause."""
+
+    def __init__(self, source: str | PathLike[str], cause: str) -> None:
+        super().__init__(source, cause)
+        self.source, self.cause = source, cause
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"
+
+
+class JobError(Exception):
+    """Work on good input could not finish. What it had completed is kept."""
+
+
+@contextmanager
+def reading(source: str | PathLike[str]) -> Iterator[None]:
+    """Report what goes wrong while opening or parsing `source` as bad input."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(source, (error.strerror or str(error)).lower()) from error
+    except UnicodeDecodeError as error:
+        raise InputError(source, "not UTF-8 text; save it as UTF-8") from error
+    except RecursionError as error:
+        raise InputError(source, "nested too deeply") from error
+    except (ValueError, EOFError, BadZipFile, zlib.error) as error:
+        raise InputError(source, str(error)) from error
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is no known `kind`, and suggest the nearest."""
+    nearest = difflib.get_close_matches(name.lower(), list(known), n=1, cutoff=0)
+    return f"unknown {kind} {name!r}" + (f"; did you mean {nearest[0]!r}?" if nearest else "")

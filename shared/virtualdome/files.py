@@ -1,0 +1,63 @@
+"""Reading within limits, writing whole or not at all, and naming things by their content."""
+
+import hashlib
+import re
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+
+from virtualdome.arrays import Array
+from virtualdome.errors import reading
+
+MEGABYTE = 2**20
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    with reading(path):
+        _require_within(path.stat().st_size, limit_mb)
+        return path.read_text(encoding="utf-8-sig")
+
+
+def read_arrays(path: Path, limit_mb: int) -> dict[str, Array]:
+    """The arrays of an npz file. Pickled ones are refused."""
+    with reading(path):
+        with ZipFile(path) as archive:
+            _require_within(sum(member.file_size for member in archive.infolist()), limit_mb)
+        with np.load(path, allow_pickle=False) as arrays:
+            return dict(arrays)
+
+
+def _require_within(size: int, limit_mb: int) -> None:
+    if size > limit_mb * MEGABYTE:
+        raise ValueError(f"{size // MEGABYTE} MB is over the limit of {limit_mb} MB for this kind of file")
+
+
+def listing(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The visible files with one of `suffixes` in any letter case, with 2 sorted before 10."""
+    with reading(folder):
+        paths = [path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "."]
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower()))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def digest(*values: object) -> str:
+    """A short name for the content of arrays and of plain values."""
+    state = hashlib.sha256()
+    for value in values:
+        state.update(np.ascontiguousarray(value).data if isinstance(value, np.ndarray) else repr(value).encode())
+    return state.hexdigest()[:20]

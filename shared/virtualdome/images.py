@@ -1,0 +1,54 @@
+"""Image files as arrays in RGB order, and the sRGB curve."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import numpy.typing as npt
+
+from virtualdome.arrays import Array
+from virtualdome.errors import InputError, reading
+
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
+
+
+def read_photo(path: Path) -> Array:
+    """(H, W, 3) 8-bit sRGB, turned upright as its EXIF tag says."""
+    return _decode(path, cv2.IMREAD_COLOR)
+
+
+def read_label(path: Path) -> Array:
+    """The values of a label image exactly as stored."""
+    return _decode(path, cv2.IMREAD_UNCHANGED)
+
+
+def _decode(path: Path, flags: int) -> Array:
+    with reading(path):
+        data = np.fromfile(path, np.uint8)
+    try:
+        image = cv2.imdecode(data, flags)
+    except cv2.error:  # Raised for an empty file, and past OpenCV's limit of 2^30 pixels.
+        image = None
+    if image is None:
+        raise InputError(path, "not an image, or truncated")
+    return _swap_red_and_blue(image)
+
+
+def write_image(path: Path, image: Array) -> None:
+    path.write_bytes(cv2.imencode(path.suffix, _swap_red_and_blue(image))[1].data)
+
+
+def _swap_red_and_blue(image: Array) -> Array:
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image
+
+
+def to_linear(srgb: npt.ArrayLike) -> Array:
+    """Linear light, 0 to 1, from sRGB values, 0 to 255."""
+    value = np.asarray(srgb, np.float32) / 255
+    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: Array) -> Array:
+    """8-bit sRGB from linear light, clipped to white."""
+    value = np.clip(linear, 0, 1)
+    return np.rint(255 * np.where(value <= 0.0031308, value * 12.92, 1.055 * value ** (1 / 2.4) - 0.055)).astype("u1")

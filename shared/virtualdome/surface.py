@@ -1,0 +1,109 @@
+"""Labelled, coloured triangles: what a set and a person are both made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from virtualdome.arrays import Array
+from virtualdome.compiled import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """Diffuse. Its albedo at a point is the texture, repeated and filtered bilinearly, times the surface's tint."""
+
+    texture: Array = field(default_factory=lambda: np.ones((1, 1, 3), np.float32))  # (h, w, 3) linear; v is up
+    glow: float = 0.0  # emitted radiance, as a multiple of the albedo
+
+
+PLAIN = Material()
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    vertices: Array  # (V, 3) float32, metres
+    tint: Array  # (V, 3) float32, linear
+    faces: Array  # (F, 3) int32, anticlockwise from outside
+    classes: Array  # (F,) uint8
+    parts: Array  # (F,) uint8 body part; 0 off people
+    uv: Array  # (F, 3, 2) float32 in the body's atlas; 0 off people
+    texture_uv: Array  # (F, 3, 2) float32
+    material: Array  # (F,) int32 index into `materials`
+    materials: tuple[Material, ...]
+
+    def moved(self, rotation: Array, translation: Array) -> "Surface":
+        return replace(self, vertices=(self.vertices @ rotation.T + translation).astype(np.float32))
+
+
+def patch(
+    vertices: Array,
+    faces: Array,
+    label: int | Array,
+    tint: Array,
+    material: Material = PLAIN,
+    *,
+    texture_uv: Array | float = 0.0,
+    uv: Array | float = 0.0,
+    parts: Array | int = 0,
+) -> Surface:
+    """A surface of one material. Single values are repeated over its vertices or faces."""
+
+    def spread(values: Array | float, shape: tuple[int, ...], dtype: type) -> Array:
+        return np.full(shape, values, dtype)
+
+    count = len(faces)
+    return Surface(
+        vertices=np.ascontiguousarray(vertices, np.float32),
+        tint=spread(tint, vertices.shape, np.float32),
+        faces=np.ascontiguousarray(faces, np.int32),
+        classes=spread(label, (count,), np.uint8),
+        parts=spread(parts, (count,), np.uint8),
+        uv=spread(uv, (count, 3, 2), np.float32),
+        texture_uv=spread(texture_uv, (count, 3, 2), np.float32),
+        material=np.zeros(count, np.int32),
+        materials=(material,),
+    )
+
+
+def join(surfaces: Sequence[Surface]) -> Surface:
+    materials = tuple(dict.fromkeys(material for surface in surfaces for material in surface.materials))
+    starts = np.cumsum([0] + [len(surface.vertices) for surface in surfaces]).tolist()
+    plain = ("vertices", "tint", "classes", "parts", "uv", "texture_uv")
+    return Surface(
+        **{name: np.concatenate([getattr(surface, name) for surface in surfaces]) for name in plain},
+        faces=np.concatenate([surface.faces + start for surface, start in zip(surfaces, starts)]),
+        material=np.concatenate(
+            [np.array([materials.index(own) for own in s.materials], np.int32)[s.material] for s in surfaces]
+        ),
+        materials=materials,
+    )
+
+
+def grid_faces(rows: int, columns: int, closed: bool = False) -> Array:
+    """Triangles over a row-major grid of vertices. A `closed` grid joins its last column to its first."""
+    index = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
+    if closed:
+        index = np.hstack([index, index[:, :1]])
+    a, b, c, d = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
+    return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+
+
+@kernel
+def vertex_normals(vertices: Array, faces: Array) -> Array:
+    """(V, 3) unit normals: the area-weighted mean of the faces around each vertex."""
+    normals = np.zeros(vertices.shape, np.float32)
+    for f in range(len(faces)):
+        a, b, c = faces[f, 0], faces[f, 1], faces[f, 2]
+        for axis in range(3):
+            i, j = (axis + 1) % 3, (axis + 2) % 3
+            area = (vertices[b, i] - vertices[a, i]) * (vertices[c, j] - vertices[a, j])
+            area -= (vertices[b, j] - vertices[a, j]) * (vertices[c, i] - vertices[a, i])
+            normals[a, axis] += area
+            normals[b, axis] += area
+            normals[c, axis] += area
+    for v in range(len(normals)):
+        scale = 1 / max(np.sqrt(normals[v, 0] ** 2 + normals[v, 1] ** 2 + normals[v, 2] ** 2), 1e-20)
+        for axis in range(3):
+            normals[v, axis] *= scale
+    return normals
