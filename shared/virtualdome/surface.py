@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,10 @@ class Surface:
     texture_uv: Array  # (F, 3, 2) float32
     material: Array  # (F,) int32 index into `materials`
     materials: tuple[Material, ...]
+
+    @cached_property
+    def normals(self) -> Array:
+        return vertex_normals(self.vertices, self.faces)
 
     def moved(self, rotation: Array, translation: Array) -> "Surface":
         return replace(self, vertices=(self.vertices @ rotation.T + translation).astype(np.float32))

@@ -1,0 +1,135 @@
+"""Exact first hits of a camera's rays, found triangle by triangle.
+
+All rays leave one point, so each is a point on the camera's plane z = 1, where the lens has no effect on triangles.
+The rays are binned once on a grid over that plane, and a triangle tests only those under its bounding box. People
+change at every instant while cameras do not, so this needs no acceleration structure over the triangles.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from virtualdome.arrays import Array
+from virtualdome.compiled import kernel
+
+NEAR = 0.01  # metres; nothing nearer to a camera is seen
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    ray: Array  # (n,) int32, each at most once
+    depth: Array  # (n,) float32 z-depth
+    face: Array  # (n,) int32
+    barycentric: Array  # (n, 2) float32 weights of the face's second and third corners
+
+    def __getitem__(self, chosen: Array) -> "Hits":
+        return Hits(*(values.take(chosen, axis=0) for values in (self.ray, self.depth, self.face, self.barycentric)))
+
+
+class Rays:
+    def __init__(self, points: Array) -> None:
+        """`points` (N, 2) are where the rays meet the plane z = 1, or NaN where there is no ray."""
+        self.count = len(points)
+        index = np.flatnonzero(np.isfinite(points[:, 0]))
+        points = points[index]
+        low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else (np.zeros(2), np.zeros(2))
+        cell = max(np.sqrt(np.prod(high - low) / max(len(points), 1)) / 1.4, (high - low).max() / 8192, 1e-9)
+        columns, rows = ((high - low) / cell).astype(int) + 1
+        cells = ((points - low) / cell).astype(int) @ [1, columns]
+        order = np.argsort(cells, kind="stable")
+        self._grid = (*low, cell, int(columns), int(rows))
+        self._index, self._points = index[order].astype(np.int32), points[order]
+        self._starts = np.append(0, np.cumsum(np.bincount(cells, minlength=columns * rows))).astype(np.int32)
+
+    @property
+    def nbytes(self) -> int:
+        return self._index.nbytes + self._points.nbytes + self._starts.nbytes
+
+    def trace(self, vertices: Array, faces: Array, chosen: Array | None = None) -> Hits:
+        """The nearest of `faces`, or of those with indices `chosen`, along each ray. `vertices` are in camera space."""
+        own = faces if chosen is None else faces.take(chosen, axis=0)
+        ray, depth, face, barycentric = _trace(vertices, own, self._points, self._starts, self._index, *self._grid)
+        return Hits(ray, depth, face if chosen is None else chosen.take(face).astype(np.int32), barycentric)
+
+
+@kernel
+def _edge(vertices: Array, a: int, b: int) -> tuple[float, float, float]:
+    """The normal of the plane through the camera and an edge. Reversing the edge negates it exactly, so no ray slips
+    between two triangles."""
+    ax, ay, az = vertices[a, 0], vertices[a, 1], vertices[a, 2]
+    bx, by, bz = vertices[b, 0], vertices[b, 1], vertices[b, 2]
+    return ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
+
+
+@kernel
+def _clipped_bounds(vertices: Array, corners: Array, x0: float, y0: float, cell: float) -> tuple[float, float, float, float]:
+    """The bounds, in cells, of the part of a triangle beyond the near plane."""
+    left, right, top, bottom = np.inf, -np.inf, np.inf, -np.inf
+    for k in range(3):
+        a, b = vertices[corners[k]], vertices[corners[(k + 1) % 3]]
+        for crossing in range(2):
+            if (a[2] >= NEAR) != (b[2] >= NEAR) if crossing else a[2] >= NEAR:
+                share = (NEAR - a[2]) / (b[2] - a[2]) if crossing else 0.0
+                z = a[2] + share * (b[2] - a[2])
+                x = ((a[0] + share * (b[0] - a[0])) / z - x0) / cell
+                y = ((a[1] + share * (b[1] - a[1])) / z - y0) / cell
+                left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
+    return left, right, top, bottom
+
+
+@kernel
+def _trace(
+    vertices: Array, faces: Array, points: Array, starts: Array, index: Array, x0: float, y0: float, cell: float, columns: int, rows: int
+) -> tuple[Array, Array, Array, Array]:
+    # Each vertex's cell, held just outside the grid; and which sides of the view it lies beyond.
+    cells, beyond = np.empty((len(vertices), 2), np.int32), np.empty(len(vertices), np.uint8)
+    first_row, last_row, common, any_near = rows, -1, 31, False
+    for v in range(len(vertices)):
+        z = vertices[v, 2]
+        x, y = (vertices[v, 0] - x0 * z) / cell, (vertices[v, 1] - y0 * z) / cell
+        beyond[v] = (x < 0) + 2 * (x > columns * z) + 4 * (y < 0) + 8 * (y > rows * z) + 16 * (z < NEAR)
+        common &= beyond[v]
+        any_near |= z < NEAR
+        scale = 1 / max(z, NEAR)
+        cells[v, 0], cells[v, 1] = min(max(x * scale, 0.0), columns - 1), min(max(y * scale, 0.0), rows - 1)
+        first_row, last_row = min(first_row, cells[v, 1]), max(last_row, cells[v, 1])
+    if any_near:
+        first_row, last_row = 0, rows - 1
+    first, last = (0, 0) if common else (starts[first_row * columns], starts[(last_row + 1) * columns])
+    nearest, winner = np.full(last - first, np.inf, np.float32), np.full(last - first, -1, np.int32)
+    found = 0
+    for f in range(0 if common else len(faces)):
+        a, b, c = faces[f, 0], faces[f, 1], faces[f, 2]
+        if beyond[a] & beyond[b] & beyond[c]:
+            continue
+        left, right = min(cells[a, 0], cells[b, 0], cells[c, 0]), max(cells[a, 0], cells[b, 0], cells[c, 0])
+        top, bottom = min(cells[a, 1], cells[b, 1], cells[c, 1]), max(cells[a, 1], cells[b, 1], cells[c, 1])
+        if (beyond[a] | beyond[b] | beyond[c]) & 16:
+            bounds = _clipped_bounds(vertices, faces[f], x0, y0, cell)
+            left, right = int(min(max(bounds[0], 0.0), columns - 1)), int(min(max(bounds[1], 0.0), columns - 1))
+            top, bottom = int(min(max(bounds[2], 0.0), rows - 1)), int(min(max(bounds[3], 0.0), rows - 1))
+        p, q, r = _edge(vertices, b, c), _edge(vertices, c, a), _edge(vertices, a, b)
+        volume = p[0] * vertices[a, 0] + p[1] * vertices[a, 1] + p[2] * vertices[a, 2]
+        for row in range(top, bottom + 1):
+            for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
+                x, y = points[i, 0], points[i, 1]
+                u, v, w = p[0] * x + p[1] * y + p[2], q[0] * x + q[1] * y + q[2], r[0] * x + r[1] * y + r[2]
+                if min(u * volume, v * volume, w * volume) >= 0:
+                    depth = volume / (u + v + w)
+                    if NEAR <= depth < nearest[i - first]:
+                        found += winner[i - first] < 0
+                        nearest[i - first], winner[i - first] = depth, f
+
+    ray, depths, face = np.empty(found, np.int32), np.empty(found, np.float32), np.empty(found, np.int32)
+    barycentric, n = np.empty((found, 2), np.float32), 0
+    for i in range(first, last):
+        f = winner[i - first]
+        if f >= 0:
+            a, b, c = faces[f, 0], faces[f, 1], faces[f, 2]
+            p, q, r = _edge(vertices, b, c), _edge(vertices, c, a), _edge(vertices, a, b)
+            x, y = points[i, 0], points[i, 1]
+            u, v, w = p[0] * x + p[1] * y + p[2], q[0] * x + q[1] * y + q[2], r[0] * x + r[1] * y + r[2]
+            ray[n], depths[n], face[n] = index[i], nearest[i - first], f
+            barycentric[n, 0], barycentric[n, 1] = v / (u + v + w), w / (u + v + w)
+            n += 1
+    return ray, depths, face, barycentric
