@@ -33,3 +33,10 @@ def frames_about(axes: Array) -> Array:
     level = np.cross([0.0, 0.0, 1.0], axes)
     level = unit(np.where(np.abs(axes[..., 2:]) > 0.9999, np.cross([0.0, 1.0, 0.0], axes), level))
     return np.stack([level, np.cross(axes, level), axes], axis=-2)
+
+
+def clusters(points: Array, cell: float) -> tuple[Array, Array]:
+    """Group (N, 3) points by the cells of a grid: the index of one point in each cell, and each point's group."""
+    x, y, z = np.floor(points.T / cell).astype(np.int64)
+    _, first, groups = np.unique(x + (y << 20) + (z << 40), return_index=True, return_inverse=True)
+    return first, groups.astype(np.int32)

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from virtualdome.arrays import Array
-from virtualdome.errors import reading
+from virtualdome.errors import InputError, reading
 
 MEGABYTE = 2**20
 
@@ -43,6 +43,13 @@ def listing(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower()))
 
 
+def require_empty(folder: Path, kind: str, besides: Collection[str] = ()) -> None:
+    """Refuse to start a `kind` of output among files that are the user's."""
+    with reading(folder):
+        if folder.exists() and any(path.name[0] != "." and path.name not in besides for path in folder.iterdir()):
+            raise InputError(folder, f"is not empty, and is not a {kind}; choose another folder")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that takes the place of `path` if the block succeeds."""
@@ -60,4 +67,15 @@ def digest(*values: object) -> str:
     state = hashlib.sha256()
     for value in values:
         state.update(np.ascontiguousarray(value).data if isinstance(value, np.ndarray) else repr(value).encode())
+    return state.hexdigest()[:20]
+
+
+def fingerprint(path: Path) -> str:
+    """A name for the content of a file or folder, wherever it lies. Of a large folder it reads a sample."""
+    with reading(path):
+        files = sorted(file for file in path.rglob("[!.]*") if file.is_file()) if path.is_dir() else [path]
+        state = hashlib.sha256(repr([(file.relative_to(path).as_posix(), file.stat().st_size) for file in files]).encode())
+        for file in files[:: len(files) // 1000 + 1]:
+            with file.open("rb") as stream:
+                state.update(stream.read(1024 * MEGABYTE // len(files) // 4))
     return state.hexdigest()[:20]

@@ -35,7 +35,11 @@ def _decode(path: Path, flags: int) -> Array:
 
 
 def write_image(path: Path, image: Array) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, _swap_red_and_blue(image))[1].data)
+    path.write_bytes(encode_image(image, path.suffix))
+
+
+def encode_image(image: Array, suffix: str = ".png") -> bytes:
+    return cv2.imencode(suffix, _swap_red_and_blue(image))[1].tobytes()
 
 
 def _swap_red_and_blue(image: Array) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from virtualdome.arrays import Array, unit
+from virtualdome.arrays import Array, clusters, unit
 from virtualdome.bodies.skeleton import PARTS, both
 from virtualdome.casting.figure import Figure
 
@@ -29,8 +29,7 @@ def outline(figure: Figure, with_hands: bool = True) -> Array:
         kept = np.zeros(len(points), bool)
         kept[surface.faces[~_GRASPING[surface.parts]]] = True
         points = points[kept]
-    keys = np.floor(points / CELL).astype(np.int64) @ [1, 2**20, 2**40]
-    return points[np.unique(keys, return_index=True)[1]]
+    return points[clusters(points, CELL)[0]]
 
 
 def touching(first: Array, second: Array, gap: float = TOUCH) -> bool:

@@ -25,6 +25,7 @@ class Crowd:
     count: tuple[int, int]
     space: Space
     seed: int
+    source: str = "recipe"  # what to name if the count cannot be met
 
     def cast(self, instant: int) -> list[Figure]:
         rng = np.random.default_rng([self.seed, instant])
@@ -40,7 +41,7 @@ class Crowd:
                 taken.append(_moved(points, *place))
             failures = 0 if place else failures + 1
             if failures > PARTIES:
-                raise InputError("people.count", f"the floor is full with {len(figures)} of {wanted} people; ask for fewer")
+                raise InputError(self.source, f"the floor is full with {len(figures)} of {wanted} people; lower people.count")
         return figures
 
     def _party(self, rng: np.random.Generator, first_id: int, most: int) -> list[Figure]:

@@ -1,14 +1,19 @@
 """FIT.npz: a retargeted event, for other programs to read."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from virtualdome.arrays import Array
 from virtualdome.bodies.body import Body
+from virtualdome.bodies.free import free_body
 from virtualdome.bodies.skeleton import KEYPOINTS
+from virtualdome.errors import InputError, reading
 from virtualdome.files import replacing
+from virtualdome.motion import read_event
 from virtualdome.motion.event import Event
+from virtualdome.retargeting import retarget
 from virtualdome.retargeting.clip import Performance
 from virtualdome.retargeting.puppet import puppet_of
 
@@ -36,6 +41,12 @@ def joint_errors(arrays: dict[str, Array], person: int) -> Array:
     return errors[np.isfinite(errors)]
 
 
-def write_fit(path: Path, arrays: dict[str, Array]) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
+def retarget_files(paths: Sequence[Path], out: Path) -> dict[str, Array]:
+    """Fit the free body to motion files that share one space and clock, and write the result."""
+    if any(out.resolve() == path.resolve() for path in paths):
+        raise InputError(out, "is the motion to be read; choose another name for the fit")
+    event, body = read_event(paths), free_body()
+    arrays = fit_arrays(event, retarget(event, body), body)
+    with reading(out), replacing(out) as scratch, scratch.open("wb") as file:
         np.savez(file, **arrays)
+    return arrays

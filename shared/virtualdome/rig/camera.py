@@ -50,6 +50,11 @@ class Camera:
     def focal(self) -> Array:
         return self.K[[0, 1], [0, 1]]
 
+    @property
+    def key(self) -> Array:
+        """The numbers that decide its rays."""
+        return np.concatenate([self.K, self.R, self.t, self.dist, self.size], axis=None).round(9) + 0
+
     def window(self, size: tuple[int, int], fit: Fit) -> tuple[Array, Array]:
         """The scale (2,) and shift (2,) that take this camera's pixel coordinates to those of an image of `size`."""
         old, new = np.array(self.size), np.array(size)

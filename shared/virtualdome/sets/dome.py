@@ -1,12 +1,14 @@
 """The VirtualDome (PanoSynth, appendix B): panels, lenses, floor and lights, fitted around a rig."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 
-from virtualdome.arrays import Array, unit
+from virtualdome.arrays import Array, frames_about, ramp, unit
 from virtualdome.classes import PEOPLE, class_names
+from virtualdome.errors import InputError
 from virtualdome.rig.camera import Camera
 from virtualdome.rig.geodesic import APOTHEM, CENTRE, YAW, camera_panels, direction, face_normals
 from virtualdome.sets import Set, Space
@@ -17,17 +19,22 @@ CLASSES = class_names(("floor", "wall"))
 FLOOR, WALL = CLASSES.index("floor"), CLASSES.index("wall")
 UP = np.array([0.0, 0.0, 1.0])
 
-PANEL_ALBEDO, FLOOR_ALBEDO = np.array([0.50, 0.51, 0.42]), np.array([0.40, 0.39, 0.34])
+PANEL_ALBEDO, FLOOR_ALBEDO = np.array([0.50, 0.515, 0.43]), np.array([0.30, 0.29, 0.26])
 SEAM_ALBEDO, LENS_ALBEDO = np.array([0.13, 0.13, 0.10]), np.full(3, 0.02)
 # The panels glow with light that has bounced many times, which spares Cycles those bounces and their noise.
-PANEL, TUBE = Material(glow=0.27), Material(glow=2.5)
+WALL_GLOW, CEILING_GLOW, TUBE = 0.18, 1.9, Material(glow=2.5)
+FURTHEST = 100  # metres
 LENS_RADII = {"vga": 0.009, "hd": 0.052}
 SEAM = 0.003  # metres between a panel's edge and the true edge of its face, and from the panel to the dark shell behind
 
 
-def build_dome(rig: Sequence[Camera]) -> Set:
+def build_dome(rig: Sequence[Camera], source: Path | str = "rig") -> Set:
     """A dome with every camera of `rig` just inside its walls."""
     positions = np.array([camera.centre for camera in rig])
+    if (extent := np.abs(positions).max()) > FURTHEST:
+        raise InputError(source, f"a camera is {extent:.0f} m from the origin, past the limit of {FURTHEST}; check the unit")
+    if positions[:, 2].min() <= 0:
+        raise InputError(source, f"camera {rig[positions[:, 2].argmin()].name!r} is below the floor; check which way is up")
     centre, yaw = _stance(rig)
     normals = face_normals(yaw)
     apothem = max(APOTHEM, float(((positions - centre) @ normals.T).max()) + 0.02)
@@ -42,7 +49,7 @@ def build_dome(rig: Sequence[Camera]) -> Set:
         patch(*floor, FLOOR, FLOOR_ALBEDO * _mottle(floor[0])),
         patch(shell_vertices, shell_faces[:, ::-1], WALL, SEAM_ALBEDO),
         *_panels(walls, corners, 0.2 * scale),
-        _lenses(rig, walls),
+        *_lenses(rig, walls),
         *_lights(middle, np.linalg.norm(footprint - middle, axis=1).min(), yaw),
     ]
     groups = {"background": ("floor", "wall"), "people": PEOPLE}
@@ -74,23 +81,28 @@ def _panels(walls: Array, corners: Array, step: float) -> Iterator[Surface]:
         own = corners[np.abs(corners @ wall[:3] - wall[3]) < 1e-7]
         if len(own) >= 3 and np.ptp(own[:, 2]) + abs(wall[2]) > 0.1 and np.ptp(own, axis=0).max() > 0.1:
             inset = own - SEAM * 1.2 * unit(own - own.mean(axis=0))
-            yield patch(*polygon(inset, -wall[:3], step), WALL, PANEL_ALBEDO * shade, PANEL)
+            glow = WALL_GLOW + (CEILING_GLOW - WALL_GLOW) * float(ramp(wall[2], 0.66, 0.92))
+            yield patch(*polygon(inset, -wall[:3], step), WALL, PANEL_ALBEDO * shade, Material(glow=glow))
 
 
-def _lenses(rig: Sequence[Camera], walls: Array) -> Surface:
-    """A dark disc on the wall behind each camera."""
+def _lenses(rig: Sequence[Camera], walls: Array) -> Iterator[Surface]:
+    """A dark disc on the wall behind each camera, and a bar behind each Kinect."""
     positions = np.array([camera.centre for camera in rig])
     gaps = walls[:, 3] - positions @ walls[:, :3].T
     normals = walls[gaps.argmin(axis=1), :3]
     radii = np.array([LENS_RADII.get(camera.kind, 0.035) for camera in rig])
-    return patch(*discs(positions + (gaps.min(axis=1) - 0.002)[:, None] * normals, -normals, radii), WALL, LENS_ALBEDO)
+    mounts = positions + (gaps.min(axis=1) - 0.002)[:, None] * normals
+    yield patch(*discs(mounts, -normals, radii), WALL, LENS_ALBEDO)
+    for camera, mount, frame in zip(rig, mounts, frames_about(normals)):
+        if camera.kind.startswith("kinect"):
+            yield patch(*box(mount, frame * [[0.125], [0.03], [0.012]]), WALL, LENS_ALBEDO)
 
 
 def _lights(middle: Array, reach: float, yaw: float) -> Iterator[Surface]:
     """Five tubes at the foot of the wall."""
     for outward in direction(yaw - 97.0 + 72.0 * np.arange(5), 0.0):
         axes = np.stack([np.cross(UP, outward), outward, UP])
-        tube = box(middle + (reach - 0.03) * outward + 0.06 * UP, axes * [[0.58], [0.035], [0.03]])
+        tube = box(middle + (reach - 0.1) * outward + 0.06 * UP, axes * [[0.58], [0.035], [0.03]])
         yield patch(*tube, WALL, np.array([0.95, 1, 0.92]), TUBE)
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from virtualdome.arrays import Array, ramp
 from virtualdome.bodies.body import Body, shaped
 from virtualdome.surface import vertex_normals
-from virtualdome.wardrobe.piece import Finish, Piece, Shell, cut_shell, whole_faces
 from virtualdome.wardrobe.pattern import Limbs, pattern_of
+from virtualdome.wardrobe.piece import Finish, Piece, Shell, cut_shell, whole_faces
 
 
 class Form:

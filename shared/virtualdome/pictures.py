@@ -1,0 +1,66 @@
+"""Labels as pictures for people to look at."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import msgspec
+import numpy as np
+
+from virtualdome.arrays import Array
+from virtualdome.dataset import Header, Sample
+from virtualdome.dataset.masks import decode_mask
+from virtualdome.files import replacing
+from virtualdome.images import write_image
+
+PALETTE = np.random.default_rng(0).integers(50, 240, (256, 3)).astype(np.uint8)
+PALETTE[:9] = [
+    (0, 0, 0), (250, 190, 120), (245, 90, 90), (150, 70, 200), (40, 150, 245), (60, 200, 110), (250, 225, 50),
+    (105, 100, 95), (55, 58, 66),
+]  # fmt: skip
+PALETTE[255] = 255
+
+
+def class_colours(labels: Array) -> Array:
+    return PALETTE[labels % 256]
+
+
+def overlay(picture: Array, colours: Array, strength: float = 0.6) -> Array:
+    return cv2.addWeighted(picture, 1 - strength, colours, strength, 0)
+
+
+def label_tiles(sample: Sample, header: Header) -> list[tuple[str, Array]]:
+    """A sample's image and labels, captioned."""
+    depth, uv = sample.image("depth"), sample.image("uv")
+    nearness = cv2.applyColorMap(255 - cv2.normalize(depth, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U), cv2.COLORMAP_MAGMA)
+    behind = class_colours(sample.image(f"layer-{next(iter(header.groups))}")) // 2
+    instances = sample.image("instance")
+    people = np.where(instances[..., None] > 0, class_colours(instances + 9), behind)
+    for entry in msgspec.json.decode(sample.path("json").read_bytes())["instances"]:
+        outlines = cv2.findContours(decode_mask(entry["amodal"]).astype(np.uint8, order="C"), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+        cv2.drawContours(people, outlines, -1, (255, 255, 255))
+    return [
+        ("image", sample.image("rgb")),
+        ("instances, amodal outlines", people),
+        ("depth", nearness[..., ::-1]),
+        ("uv and part", (uv // [257, 257, 1] * [1, 1, 17]).astype(np.uint8)),
+        ("normal", sample.image("normal")),
+        ("semantic", class_colours(sample.image("semantic"))),
+    ]
+
+
+def sheet(tiles: Sequence[tuple[str, Array]], columns: int) -> Array:
+    """Captioned (H, W, 3) pictures of one size, in rows."""
+    (height, width, _), columns = tiles[0][1].shape, min(columns, len(tiles))
+    page = np.full((-(-len(tiles) // columns) * (height + 2) - 2, columns * (width + 2) - 2, 3), 255, np.uint8)
+    for index, (caption, picture) in enumerate(tiles):
+        y, x = np.multiply(divmod(index, columns), (height + 2, width + 2)).tolist()
+        page[y : y + height, x : x + width] = picture
+        for colour, shift in (((0, 0, 0), 1), ((255, 255, 255), 0)):
+            cv2.putText(page, caption, (x + 5 + shift, y + 16 + shift), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA)
+    return page
+
+
+def write_picture(path: Path, picture: Array) -> None:
+    with replacing(path) as scratch:
+        write_image(scratch, picture)

@@ -1,0 +1,33 @@
+"""Groups of classes. Each group is traced alone, which gives its layer, hidden surfaces included."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from virtualdome.arrays import Array
+from virtualdome.errors import unknown
+from virtualdome.surface import Surface
+
+
+def group_of_class(groups: Mapping[str, Sequence[str]], classes: Sequence[str]) -> Array:
+    """(256,) the index of each class's group. Every class but void is in exactly one."""
+    counts = Counter(name for members in groups.values() for name in members)
+    for name, count in counts.items():
+        if name not in classes[1:]:
+            raise ValueError(unknown("class", name, classes[1:]))
+        if count > 1:
+            raise ValueError(f"class {name!r} is in more than one group")
+    if missing := [name for name in classes[1:] if name not in counts]:
+        raise ValueError(f"no group has {', '.join(missing)}")
+    table = np.full(256, -1, np.int8)
+    for index, members in enumerate(groups.values()):
+        table[[classes.index(name) for name in members]] = index
+    return table
+
+
+def split_faces(surface: Surface, table: Array) -> dict[int, Array | None]:
+    """The indices of the surface's faces in each group that it has; None stands for all of them."""
+    groups = table[surface.classes]
+    present = np.flatnonzero(np.bincount(groups)).tolist()
+    return {group: None if len(present) == 1 else np.flatnonzero(groups == group) for group in present}

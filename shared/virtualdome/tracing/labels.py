@@ -1,0 +1,63 @@
+"""The label images. Each is a function from the visible hits on one subject to their pixels' values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from virtualdome.arrays import Array, unit
+from virtualdome.rig.camera import Camera
+from virtualdome.surface import Surface
+from virtualdome.tracing.interpolation import at_corners, at_vertices
+from virtualdome.tracing.rays import Hits
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    surface: Surface
+    instance: int
+    hits: Hits
+    camera: Camera
+    depth_unit: float
+
+
+@dataclass(frozen=True)
+class Label:
+    values: Callable[[Seen], Array]
+    dtype: type
+    channels: tuple[int, ...] = ()
+
+
+def semantic(seen: Seen) -> Array:
+    return seen.surface.classes.take(seen.hits.face)
+
+
+def instance(seen: Seen) -> Array:
+    return np.full(len(seen.hits.face), seen.instance)
+
+
+def depth(seen: Seen) -> Array:
+    return np.rint(seen.hits.depth / seen.depth_unit)
+
+
+def uv(seen: Seen) -> Array:
+    return np.column_stack([np.rint(65535 * at_corners(seen.surface.uv, seen.hits).clip(0, 1)), seen.surface.parts.take(seen.hits.face)])
+
+
+def normal(seen: Seen) -> Array:
+    """Smooth normals in camera space, on the side of the triangle that the camera sees, from -1..1 to 0..255."""
+    surface, camera = seen.surface, seen.camera
+    a, b, c = surface.vertices.take(surface.faces.take(seen.hits.face, axis=0).T, axis=0)
+    flat = np.cross(b - a, c - a)
+    smooth = at_vertices(surface.normals, surface.faces, seen.hits) + 1e-3 * flat  # Opposite corners may cancel out.
+    side = np.where(np.einsum("na,na->n", flat, a - camera.centre.astype(np.float32)) > 0, np.float32(-127.5), np.float32(127.5))
+    return np.rint(unit(smooth) @ camera.R.T.astype(np.float32) * side[:, None] + 127.5)
+
+
+LABELS = {
+    "semantic": Label(semantic, np.uint8),
+    "instance": Label(instance, np.uint16),
+    "depth": Label(depth, np.uint16),
+    "uv": Label(uv, np.uint16, (3,)),
+    "normal": Label(normal, np.uint8, (3,)),
+}
