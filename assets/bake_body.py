@@ -25,23 +25,23 @@ BASE_VERTICES = 19158
 TO_WORLD = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]) / 10  # from decimetres with Y up
 
 MIXAMO = {
-    **{"pelvis": "Hips", "spine1": "Spine", "spine2": "Spine1", "spine3": "Spine2", "neck": "Neck", "head": "Head"},
+    "pelvis": "Hips", "spine1": "Spine", "spine2": "Spine1", "spine3": "Spine2", "neck": "Neck", "head": "Head",
     **{
         f"{side}_{ours}": f"{side.title()}{theirs}"
         for side in ("left", "right")
         for ours, theirs in {
-            **{"hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "foot": "ToeBase"},
-            **{"collar": "Shoulder", "shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand"},
+            "hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "foot": "ToeBase",
+            "collar": "Shoulder", "shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand",
             **{f"{finger}{n}": f"Hand{finger.title()}{n}" for finger in FINGERS for n in (1, 2, 3)},
         }.items()
     },
 }
 # Local modifiers and their standard deviations. They let limb lengths follow a real skeleton.
 MEASURES = {
-    **{"arms/measure-upperarm-length": 0.4, "arms/measure-lowerarm-length": 0.4, "neck/measure-neck-height": 0.3},
-    **{"legs/measure-upperleg-height": 0.35, "legs/measure-lowerleg-height": 0.35, "torso/measure-shoulder-dist": 0.4},
-    **{"torso/measure-napetowaist-dist": 0.3, "torso/measure-waisttohip-dist": 0.3, "torso/measure-hips-circ": 0.25},
-    **{"torso/measure-waist-circ": 0.3, "hip/hip-scale-horiz": 0.3},
+    "arms/measure-upperarm-length": 0.4, "arms/measure-lowerarm-length": 0.4, "neck/measure-neck-height": 0.3,
+    "legs/measure-upperleg-height": 0.35, "legs/measure-lowerleg-height": 0.35, "torso/measure-shoulder-dist": 0.4,
+    "torso/measure-napetowaist-dist": 0.3, "torso/measure-waisttohip-dist": 0.3, "torso/measure-hips-circ": 0.25,
+    "torso/measure-waist-circ": 0.3, "hip/hip-scale-horiz": 0.3,
 }
 SURFACE_KEYPOINTS = [
     "nose",
@@ -89,7 +89,9 @@ def draw_adult(base: Array, targets: Path, rng: np.random.Generator) -> tuple[Ar
     muscles, weights = three_way(rng.normal(0, 0.4), "muscle"), three_way(rng.normal(0.15, 0.55), "weight")
     cups, tall = three_way(rng.normal(0.05, 0.35), "cup"), float(np.clip(rng.normal(0, 0.12), -1, 1))
     blend: dict[str, float] = {}
-    for (sex, a), (age, b) in product({"female": female, "male": 1 - female}.items(), {"old": old, "young": 1 - old}.items()):
+    for (sex, a), (age, b) in product(
+        {"female": female, "male": 1 - female}.items(), {"old": old, "young": 1 - old}.items()
+    ):
         blend |= {f"macrodetails/{race}-{sex}-{age}": a * b * share for race, share in races.items()}
         for (muscle, c), (weight, d) in product(muscles.items(), weights.items()):
             build, share = f"{sex}-{age}-{muscle}-{weight}", a * b * c * d
@@ -102,7 +104,9 @@ def draw_adult(base: Array, targets: Path, rng: np.random.Generator) -> tuple[Ar
     for name, share in blend.items():
         shape += share * target(targets / f"{name}.target.gz")
     for name, spread in MEASURES.items():
-        shape += rng.normal(0, spread / 2) * (target(targets / f"{name}-incr.target.gz") - target(targets / f"{name}-decr.target.gz"))
+        shape += rng.normal(0, spread / 2) * (
+            target(targets / f"{name}-incr.target.gz") - target(targets / f"{name}-decr.target.gz")
+        )
     skin = shape[:13380, 2]
     stature = float(np.clip(rng.normal(1.765 - 0.135 * female, 0.078), 1.45, 2.02))
     return (shape - [0, 0, skin.min()]) * stature / np.ptp(skin), female
@@ -112,7 +116,9 @@ def eyeballs(shapes: Array, groups: dict[str, list[list[int]]]) -> tuple[Array, 
     """Per shape the vertices of two forward-facing caps; their triangles; and each vertex's angle from the gaze."""
     angles = np.radians([0.1, 9, 12, 26, 30, 55, 80, 110])[:, None]
     around = np.linspace(0, 2 * np.pi, 10, endpoint=False)
-    cap = np.stack(np.broadcast_arrays(np.sin(angles) * np.cos(around), -np.cos(angles), np.sin(angles) * np.sin(around)), -1)
+    cap = np.stack(
+        np.broadcast_arrays(np.sin(angles) * np.cos(around), -np.cos(angles), np.sin(angles) * np.sin(around)), -1
+    )
     balls = []
     for side in "lr":
         ((first, last),) = groups[f"helper-{side}-eye"]
@@ -123,7 +129,11 @@ def eyeballs(shapes: Array, groups: dict[str, list[list[int]]]) -> tuple[Array, 
         centre[..., 1] = low[..., 1] + radius[..., 0]
         balls.append(centre + radius * cap.reshape(-1, 3))
     faces = np.vstack([grid_faces(len(angles), len(around), closed=True), [[0, i, i + 1] for i in range(1, 9)]])
-    return np.hstack(balls), np.vstack([faces, faces + cap.size // 3]), np.tile(np.degrees(angles).repeat(len(around)), 2)
+    return (
+        np.hstack(balls),
+        np.vstack([faces, faces + cap.size // 3]),
+        np.tile(np.degrees(angles).repeat(len(around)), 2),
+    )
 
 
 def bake(data: Path) -> dict[str, Array]:
@@ -177,7 +187,7 @@ def bake(data: Path) -> dict[str, Array]:
     marks = {
         "lips": lips[tuple((vertex_uv[:, ::-1] * (len(lips) - 1)).astype(int).T)] / 255,
         "brows": brows * (mean[:, 1] < mean[BASE_VERTICES, 1] + 0.025),
-        **{"sclera": angle > 0, "iris": angle < 28, "pupil": angle < 10},
+        "sclera": angle > 0, "iris": angle < 28, "pupil": angle < 10,
     }
     return {
         "template": mean,

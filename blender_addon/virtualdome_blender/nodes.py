@@ -35,7 +35,9 @@ def add_node(material: Any, kind: str, *inputs: Any, **settings: Any) -> Any:
 def new_image(name: str, values: Array) -> Any:
     """A float image of (H, W, 3) values, top row first, that Blender does not convert."""
     image = bpy.data.images.new(name, values.shape[1], values.shape[0], float_buffer=True, is_data=True)
-    image.pixels.foreach_set(np.pad(values[::-1].astype(np.float32), ((0, 0), (0, 0), (0, 1)), constant_values=1).ravel())
+    image.pixels.foreach_set(
+        np.pad(values[::-1].astype(np.float32), ((0, 0), (0, 0), (0, 1)), constant_values=1).ravel()
+    )
     return image
 
 

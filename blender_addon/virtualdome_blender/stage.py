@@ -72,7 +72,14 @@ class CyclesStage:
         material.node_tree.nodes.clear()
         pixel = add_node(material, "UVMap", uv_map="weave")
         origin, direction = (
-            add_node(material, "TexImage", pixel, image=new_image("Rays", rays), interpolation=interpolation, extension="EXTEND")
+            add_node(
+                material,
+                "TexImage",
+                pixel,
+                image=new_image("Rays", rays),
+                interpolation=interpolation,
+                extension="EXTEND",
+            )
             for rays in (origins, directions)
         )
         add_node(material, "OutputMaterial", add_node(material, "BsdfRayPortal", None, origin, direction))
@@ -91,7 +98,9 @@ def _use_device(scene: Any, device: str) -> None:
     if device != "cpu":
         preferences = bpy.context.preferences.addons["cycles"].preferences
         offered = [kind[0] for kind in preferences.get_device_types(bpy.context)]
-        if device.upper() not in offered or not any(d.type != "CPU" for d in preferences.get_devices_for_type(device.upper())):
+        if device.upper() not in offered or not any(
+            d.type != "CPU" for d in preferences.get_devices_for_type(device.upper())
+        ):
             raise InputError("render.device", f"Cycles finds no {device} device here")
         preferences.compute_device_type, scene.cycles.device = device.upper(), "GPU"
 

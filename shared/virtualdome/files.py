@@ -74,7 +74,9 @@ def fingerprint(path: Path) -> str:
     """A name for the content of a file or folder, wherever it lies. Of a large folder it reads a sample."""
     with reading(path):
         files = sorted(file for file in path.rglob("[!.]*") if file.is_file()) if path.is_dir() else [path]
-        state = hashlib.sha256(repr([(file.relative_to(path).as_posix(), file.stat().st_size) for file in files]).encode())
+        state = hashlib.sha256(
+            repr([(file.relative_to(path).as_posix(), file.stat().st_size) for file in files]).encode()
+        )
         for file in files[:: len(files) // 1000 + 1]:
             with file.open("rb") as stream:
                 state.update(stream.read(1024 * MEGABYTE // len(files) // 4))

@@ -32,12 +32,16 @@ def overlay(picture: Array, colours: Array, strength: float = 0.6) -> Array:
 def label_tiles(sample: Sample, header: Header) -> list[tuple[str, Array]]:
     """A sample's image and labels, captioned."""
     depth, uv = sample.image("depth"), sample.image("uv")
-    nearness = cv2.applyColorMap(255 - cv2.normalize(depth, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U), cv2.COLORMAP_MAGMA)
+    nearness = cv2.applyColorMap(
+        255 - cv2.normalize(depth, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U), cv2.COLORMAP_MAGMA
+    )
     behind = class_colours(sample.image(f"layer-{next(iter(header.groups))}")) // 2
     instances = sample.image("instance")
     people = np.where(instances[..., None] > 0, class_colours(instances + 9), behind)
     for entry in msgspec.json.decode(sample.path("json").read_bytes())["instances"]:
-        outlines = cv2.findContours(decode_mask(entry["amodal"]).astype(np.uint8, order="C"), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+        outlines = cv2.findContours(
+            decode_mask(entry["amodal"]).astype(np.uint8, order="C"), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
+        )[0]
         cv2.drawContours(people, outlines, -1, (255, 255, 255))
     return [
         ("image", sample.image("rgb")),
@@ -57,7 +61,9 @@ def sheet(tiles: Sequence[tuple[str, Array]], columns: int) -> Array:
         y, x = np.multiply(divmod(index, columns), (height + 2, width + 2)).tolist()
         page[y : y + height, x : x + width] = picture
         for colour, shift in (((0, 0, 0), 1), ((255, 255, 255), 0)):
-            cv2.putText(page, caption, (x + 5 + shift, y + 16 + shift), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA)
+            cv2.putText(
+                page, caption, (x + 5 + shift, y + 16 + shift), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA
+            )
     return page
 
 

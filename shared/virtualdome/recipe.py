@@ -87,7 +87,10 @@ def make_recipe(table: dict[str, Any], folder: Path = Path(), source: Path | str
 
     _refuse_unknown_keys(table, Recipe, source)
     if isinstance(people := table.get("people"), dict):  # One file may stand for a list, and one count for a range.
-        lists = {"motion": [listed(event) for event in listed(people.get("motion", []))], "replay": listed(people.get("replay", []))}
+        lists = {
+            "motion": [listed(event) for event in listed(people.get("motion", []))],
+            "replay": listed(people.get("replay", [])),
+        }
         if isinstance(people.get("count"), int):
             lists["count"] = [people["count"]] * 2
         table = table | {"people": people | lists}

@@ -9,7 +9,9 @@ from virtualdome.classes import UNKNOWN
 ROTATION = 10.0  # degrees
 
 
-def crop(image: Array, labels: Array, size: int, zoom: tuple[float, float], rng: np.random.Generator) -> tuple[Array, Array]:
+def crop(
+    image: Array, labels: Array, size: int, zoom: tuple[float, float], rng: np.random.Generator
+) -> tuple[Array, Array]:
     """A square, scaled, turned and perhaps mirrored. What lies outside the image is unknown."""
     scale, extent = np.exp(rng.uniform(*np.log(zoom))), np.array(labels.shape[::-1])
     centre = extent / 2 + rng.uniform(-0.5, 0.5, 2) * np.abs(extent - 0.85 * size / scale)
@@ -31,16 +33,26 @@ def degrade(image: Array, people: Array, rng: np.random.Generator) -> Array:
         return cv2.resize(rng.standard_normal((cells, cells), np.float32), size, interpolation=cv2.INTER_CUBIC)
 
     # People are lit apart from their plate, and real skin and cloth are less even than ours.
-    mottle = rng.uniform(0, 0.12) * blotches(size[0] // 6) + rng.uniform(0, 0.15) * blotches(size[0] // 20 + 1) + rng.normal(0.08, 0.17)
+    mottle = (
+        rng.uniform(0, 0.12) * blotches(size[0] // 6)
+        + rng.uniform(0, 0.15) * blotches(size[0] // 20 + 1)
+        + rng.normal(0.08, 0.17)
+    )
     light = np.exp(rng.uniform(0, 0.12) * blotches(3) + cv2.blur(people.astype(np.float32), (2, 2)) * mottle)
     saturation = rng.uniform(0.55, 1.25)
-    mixing = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(rng.normal(0.03, 0.16) + rng.normal(0, 0.045, (3, 1)))
+    mixing = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(
+        rng.normal(0.03, 0.16) + rng.normal(0, 0.045, (3, 1))
+    )
     picture = cv2.transform(image.astype(np.float32) * light[..., None], mixing / 255)
     picture = 255 * cv2.pow(cv2.max(picture, 1e-4), float(np.exp(rng.normal(0, 0.17))))
     softness = rng.uniform(-0.8, 1.0)  # below 0, the camera sharpens
-    picture = cv2.addWeighted(picture, 1 - softness, cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.3)), softness, rng.normal(2, 5))
+    picture = cv2.addWeighted(
+        picture, 1 - softness, cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.3)), softness, rng.normal(2, 5)
+    )
     picture += rng.uniform(0, 4) * rng.standard_normal(picture.shape, np.float32)
     result = picture.clip(0, 255).astype(np.uint8)
     if rng.random() < 0.5:
-        result = cv2.imdecode(cv2.imencode(".jpg", result, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1], cv2.IMREAD_COLOR)
+        result = cv2.imdecode(
+            cv2.imencode(".jpg", result, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))])[1], cv2.IMREAD_COLOR
+        )
     return result

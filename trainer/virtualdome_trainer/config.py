@@ -33,7 +33,9 @@ class Config(msgspec.Struct, frozen=True):
 
 _ADAMW: dict[str, Any] = {"optimiser": "adamw", "rate": 6e-4, "head_rate": 4.0, "decay": 0.02, "detail": True}
 PRESETS = {
-    "cpu": Config("resnet18.a1_in1k", stride=16, width=96, auxiliary=0, crop=192, zoom=(0.7, 1.6), batch=8, steps=3000, **_ADAMW),
+    "cpu": Config(
+        "resnet18.a1_in1k", stride=16, width=96, auxiliary=0, crop=192, zoom=(0.7, 1.6), batch=8, steps=3000, **_ADAMW
+    ),
     "gpu": Config(width=256, steps=20_000, **_ADAMW),
     "paper": Config(),
 }

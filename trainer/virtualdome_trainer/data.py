@@ -28,7 +28,9 @@ class Example:
         if stored.ndim != 2 or stored.dtype != np.uint8:
             raise InputError(path, "must be an 8-bit image with one channel")
         if (wrong := (stored >= len(self.ids)) & (stored != UNKNOWN)).any():
-            raise InputError(path, f"has the label {stored[wrong][0]}, but its dataset has classes 0 to {len(self.ids) - 1}")
+            raise InputError(
+                path, f"has the label {stored[wrong][0]}, but its dataset has classes 0 to {len(self.ids) - 1}"
+            )
         return cv2.LUT(stored, np.pad(self.ids, (0, 256 - len(self.ids)), constant_values=UNKNOWN))
 
     def read(self) -> tuple[Array, Array]:
@@ -49,7 +51,10 @@ class Examples:
     def verify(self) -> int:
         """Read everything once, so that a bad file is reported before training. Returns the usual shorter side."""
         sides: list[int] = []
-        with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool, tqdm(total=len(self.items), desc="reading labels", delay=2) as bar:
+        with (
+            ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool,
+            tqdm(total=len(self.items), desc="reading labels", delay=2) as bar,
+        ):
             for start in range(0, len(self.items), BATCH):
                 sides += pool.map(lambda example: min(example.read()[1].shape), self.items[start : start + BATCH])
                 bar.update(len(sides) - bar.n)

@@ -27,8 +27,13 @@ class Scores(msgspec.Struct):
     def table(self) -> str:
         low, high = self.mean_iou_interval
         rows = [f"{'class':<16}IoU", *(f"{name:<16}{iou:.3f}" for name, iou in self.class_iou.items())]
-        rows += [f"{'mean IoU':<16}{self.mean_iou:.3f}  (95%: {low:.3f} to {high:.3f})", f"{'pixel accuracy':<16}{self.pixel_accuracy:.3f}"]
-        return "\n".join([*rows, f"on {self.images} images" + ", which the model was trained on" * self.is_training_data])
+        rows += [
+            f"{'mean IoU':<16}{self.mean_iou:.3f}  (95%: {low:.3f} to {high:.3f})",
+            f"{'pixel accuracy':<16}{self.pixel_accuracy:.3f}",
+        ]
+        return "\n".join(
+            [*rows, f"on {self.images} images" + ", which the model was trained on" * self.is_training_data]
+        )
 
 
 def evaluate(run: Path, data: Path) -> Scores:

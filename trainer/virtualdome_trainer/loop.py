@@ -65,12 +65,17 @@ def fit(task: Task, examples: Examples, folder: Path) -> None:
     )
     saved = time.monotonic()
     average: dict[str, torch.Tensor] = {}
-    with _interruption() as stop, tqdm(total=config.steps, initial=start, desc="training", unit="step", disable=rank > 0) as bar:
+    with (
+        _interruption() as stop,
+        tqdm(total=config.steps, initial=start, desc="training", unit="step", disable=rank > 0) as bar,
+    ):
         for step, batch in enumerate(loader, start):
             torch.manual_seed(int(np.random.default_rng([config.seed, 2, step, rank]).integers(2**62)))
             for group, rate in rates:
                 group["lr"] = rate * min((step + 1) / (WARM_UP * config.steps), 1) * (1 - step / config.steps) ** POLY
-            for name, loss in task.losses({key: value.to(accelerator.device, non_blocking=True) for key, value in batch.items()}):
+            for name, loss in task.losses(
+                {key: value.to(accelerator.device, non_blocking=True) for key, value in batch.items()}
+            ):
                 optimisers[name].zero_grad()
                 accelerator.backward(loss)
                 optimisers[name].step()
@@ -91,7 +96,11 @@ def fit(task: Task, examples: Examples, folder: Path) -> None:
 
 def _save(folder: Path, networks: torch.nn.Module, optimisers: dict[str, torch.optim.Optimizer], step: int) -> None:
     moments = {
-        f"optimiser-{name}": {f"{index}/{key}": value for index, own in optimiser.state_dict()["state"].items() for key, value in own.items()}
+        f"optimiser-{name}": {
+            f"{index}/{key}": value
+            for index, own in optimiser.state_dict()["state"].items()
+            for key, value in own.items()
+        }
         for name, optimiser in optimisers.items()
     }
     write_checkpoint(folder, {"weights": networks.state_dict(), "progress": {"step": torch.tensor(step)}, **moments})
@@ -106,7 +115,9 @@ def _restore(folder: Path, networks: torch.nn.Module, optimisers: dict[str, torc
             index, key = path.split("/")
             # A fused optimiser needs each moment laid out in memory as its parameter is.
             like = parameters[int(index)]
-            state.setdefault(int(index), {})[key] = torch.empty_like(like).copy_(value) if value.shape == like.shape else value
+            state.setdefault(int(index), {})[key] = (
+                torch.empty_like(like).copy_(value) if value.shape == like.shape else value
+            )
         optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
     return int(read_checkpoint(folder, "progress")["step"])
 

@@ -10,7 +10,9 @@ RESAMPLES = 500
 def confusion(truth: Array, predicted: Array, classes: int) -> Array:
     """Pixels whose truth is unknown are left out."""
     known = truth < classes
-    return np.bincount(truth[known].astype(int) * classes + predicted[known], minlength=classes**2).reshape(classes, classes)
+    return np.bincount(truth[known].astype(int) * classes + predicted[known], minlength=classes**2).reshape(
+        classes, classes
+    )
 
 
 def class_iou(matrix: Array) -> Array:
@@ -22,6 +24,9 @@ def class_iou(matrix: Array) -> Array:
 def mean_iou_interval(matrices: Array) -> tuple[float, float]:
     """The 95% bootstrap interval of the mean IoU, from the (n, classes, classes) matrices of independent units."""
     rng, count = np.random.default_rng(0), len(matrices)
-    totals = [np.tensordot(np.bincount(rng.integers(count, size=count), minlength=count), matrices, 1) for _ in range(RESAMPLES)]
+    totals = [
+        np.tensordot(np.bincount(rng.integers(count, size=count), minlength=count), matrices, 1)
+        for _ in range(RESAMPLES)
+    ]
     low, high = np.percentile(np.nanmean(class_iou(np.array(totals)), axis=1), [2.5, 97.5])
     return float(low), float(high)

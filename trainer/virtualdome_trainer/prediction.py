@@ -25,9 +25,14 @@ class Predictor:
         self.run = read_run(folder)
         if self.run.model not in TASKS:
             raise InputError(folder, f"is a run of {self.run.model!r}, which this release does not know")
-        self._task, self._device = TASKS[self.run.model](self.run, pretrained=False), "cuda" if torch.cuda.is_available() else "cpu"
+        self._task, self._device = (
+            TASKS[self.run.model](self.run, pretrained=False),
+            "cuda" if torch.cuda.is_available() else "cpu",
+        )
         networks, weights = torch.nn.ModuleDict(self._task.networks), read_checkpoint(folder, "weights")
-        if {name: value.shape for name, value in weights.items()} != {n: v.shape for n, v in networks.state_dict().items()}:
+        if {name: value.shape for name, value in weights.items()} != {
+            n: v.shape for n, v in networks.state_dict().items()
+        }:
             raise InputError(folder / CHECKPOINT, "does not hold the model that run.json describes")
         networks.load_state_dict(weights)
         networks.to(self._device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
@@ -41,16 +46,22 @@ class Predictor:
             return height, width
 
         factor = self.run.short_side / min(size)
-        small = cv2.resize(image, scaled(factor)[::-1], interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR)
+        small = cv2.resize(
+            image, scaled(factor)[::-1], interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+        )
         with torch.inference_mode(), torch.autocast(self._device, torch.bfloat16, enabled=has_bfloat16()):
             parts = self._task.predict(torch.from_numpy(small).to(self._device).permute(2, 0, 1)[None], scaled(1))
-        return {name: cv2.resize(part, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for name, part in parts.items()}
+        return {
+            name: cv2.resize(part, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for name, part in parts.items()
+        }
 
 
 def predict(run: Path, images: Path, out: Path) -> int:
     """Write `<stem>.<part>.png` for an image or a folder of them, and return their number. Call it again to resume."""
     photos = listing(images, IMAGE_SUFFIXES) if images.is_dir() else [images]
-    photos = [path for path in photos if path.name.endswith(".rgb.png")] or photos  # An instant's folder has labels too.
+    photos = [
+        path for path in photos if path.name.endswith(".rgb.png")
+    ] or photos  # An instant's folder has labels too.
     photos = [path for path in photos if not path.name.endswith(".semantic.png")]
     if not photos:
         raise InputError(images, f"holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
@@ -59,7 +70,9 @@ def predict(run: Path, images: Path, out: Path) -> int:
         if (other := stems.setdefault(path.stem.lower(), path)) != path:
             raise InputError(path, f"has the same stem as {other.name}, so one's labels would replace the other's")
     predictor = Predictor(run)
-    header = Header(FORMAT, predictor.run.classes, inputs={"run": fingerprint(run / CHECKPOINT), "images": str(images.resolve())})
+    header = Header(
+        FORMAT, predictor.run.classes, inputs={"run": fingerprint(run / CHECKPOINT), "images": str(images.resolve())}
+    )
     begun = Dataset(out).header if (out / "dataset.json").exists() else None
     if begun is None:
         if taken := [path for photo in photos if (path := out / f"{photo.stem}.semantic.png").exists()]:

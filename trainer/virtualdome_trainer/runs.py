@@ -39,7 +39,10 @@ def begin_run(folder: Path, run: Run) -> None:
     if (folder / CHECKPOINT).exists():
         old, new = (msgspec.to_builtins(own) | msgspec.to_builtins(own.config) for own in (read_run(folder), run))
         if changed := [key for key in new if key not in ("config", "steps") and old[key] != new[key]]:
-            raise InputError(folder, f"was begun with different {', '.join(changed)}; choose another folder, with --init to build on it")
+            raise InputError(
+                folder,
+                f"was begun with different {', '.join(changed)}; choose another folder, with --init to build on it",
+            )
     elif (folder / "run.json").exists():
         read_run(folder)
     else:
@@ -49,7 +52,9 @@ def begin_run(folder: Path, run: Run) -> None:
 
 
 def write_checkpoint(folder: Path, sections: dict[str, dict[str, Tensor]]) -> None:
-    tensors = {f"{section}/{name}": value.contiguous() for section, own in sections.items() for name, value in own.items()}
+    tensors = {
+        f"{section}/{name}": value.contiguous() for section, own in sections.items() for name, value in own.items()
+    }
     with replacing(folder / CHECKPOINT) as scratch:
         save_file(tensors, scratch)
 

@@ -45,4 +45,6 @@ def _initialise(task: Task, source: Path) -> None:
     networks = torch.nn.ModuleDict(task.networks)
     shapes = {name: value.shape for name, value in networks.state_dict().items()}
     weights = read_checkpoint(source, "weights")
-    networks.load_state_dict({name: value for name, value in weights.items() if shapes.get(name) == value.shape}, strict=False)
+    networks.load_state_dict(
+        {name: value for name, value in weights.items() if shapes.get(name) == value.shape}, strict=False
+    )

@@ -63,7 +63,9 @@ class Body:
         """Each keypoint is the mean of two points fixed to bones: the bones (K, 2), and the points (1 + B, K, 2, 3)."""
         pairs = [MIDPOINTS.get(name, (name, name)) for name in KEYPOINTS]
         bones = np.array([[self.bone(LANDMARKS.get(name, name)) for name in pair] for pair in pairs])
-        points = [[self.landmarks[n] if n in LANDMARKS else self.joints[:, self.bone(n)] for n in pair] for pair in pairs]
+        points = [
+            [self.landmarks[n] if n in LANDMARKS else self.joints[:, self.bone(n)] for n in pair] for pair in pairs
+        ]
         return bones, np.moveaxis(np.array(points, float), 2, 0)
 
     def transforms(self, parameters: Parameters) -> Array:

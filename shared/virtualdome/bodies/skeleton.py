@@ -37,7 +37,14 @@ LANDMARKS = {
 MIDPOINTS = {"neck": both("shoulder"), "pelvis": both("hip")}
 LIMB_KEYPOINTS = both("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 # COCO's 17 come first, in COCO's order.
-KEYPOINTS = ("nose", *both("eye", "ear"), *LIMB_KEYPOINTS, *MIDPOINTS, "head_top", *both("big_toe", "small_toe", "heel"))
+KEYPOINTS = (
+    "nose",
+    *both("eye", "ear"),
+    *LIMB_KEYPOINTS,
+    *MIDPOINTS,
+    "head_top",
+    *both("big_toe", "small_toe", "heel"),
+)
 
 # Index = the id in uv.png.
 PARTS = ("none", "torso", "head", *both("upper_arm", "forearm", "hand", "thigh", "shin", "foot"))

@@ -41,7 +41,9 @@ class Crowd:
                 taken.append(_moved(points, *place))
             failures = 0 if place else failures + 1
             if failures > PARTIES:
-                raise InputError(self.source, f"the floor is full with {len(figures)} of {wanted} people; lower people.count")
+                raise InputError(
+                    self.source, f"the floor is full with {len(figures)} of {wanted} people; lower people.count"
+                )
         return figures
 
     def _party(self, rng: np.random.Generator, first_id: int, most: int) -> list[Figure]:
@@ -52,7 +54,9 @@ class Crowd:
         frame = int(lead[rng.integers(min(np.searchsorted(lead, performance.lead_in), len(lead) - 1), len(lead))])
         present = [(clip, row) for clip in performance.clips if (row := clip.row(frame)) is not None]
         chosen = [present[index] for index in rng.permutation(len(present))[:most]]
-        figures = [draw_actor(self.body, clip, rng).perform(clip, row, first_id + k) for k, (clip, row) in enumerate(chosen)]
+        figures = [
+            draw_actor(self.body, clip, rng).perform(clip, row, first_id + k) for k, (clip, row) in enumerate(chosen)
+        ]
         return parted([grounded(figure, always=True) for figure in figures])
 
     def _place(self, points: Array, taken: Sequence[Array], rng: np.random.Generator) -> tuple[Array, float] | None:
@@ -62,7 +66,9 @@ class Crowd:
             yaw = rng.uniform(0, 2 * np.pi)
             translation = self.space.draw(rng) - _moved(middle, np.zeros(3), yaw)
             placed = _moved(points, translation, yaw)
-            if self.space.clearance(placed[::8]).min() > WALL_SPACE and not any(touching(placed, other, PERSONAL_SPACE) for other in taken):
+            if self.space.clearance(placed[::8]).min() > WALL_SPACE and not any(
+                touching(placed, other, PERSONAL_SPACE) for other in taken
+            ):
                 return translation, yaw
         return None
 

@@ -40,14 +40,24 @@ def _arms(rng: Generator, alone: Sequence[tuple[int, ...]], paired: Sequence[tup
 
 def _legs(hip: Array, knee: Array, spread: Array, pitch: Array | float = 0.0) -> Curves:
     """Both legs alike, with the feet flat."""
-    angles = {"hip_bend": hip, "knee_bend": knee, "hip_spread": spread, "ankle_point": hip - pitch - knee, "ankle_roll": spread}
+    angles = {
+        "hip_bend": hip,
+        "knee_bend": knee,
+        "hip_spread": spread,
+        "ankle_point": hip - pitch - knee,
+        "ankle_roll": spread,
+    }
     return {f"{side}_{name}": curve for side in SIDES for name, curve in angles.items()} | {"pitch": pitch + 0 * hip}
 
 
 def walk(rng: Generator) -> Curves:
     stride, curves = _wander(rng, 0.55, 1.15, 4), _arms(rng, [HANG] * 5 + [GESTURE])
     for side, phase in zip(SIDES, (0.93 * TIME, 0.93 * TIME + 0.5)):
-        gait = {"hip_bend": (26, 19, 6, -7, -15, -2, 21, 29), "knee_bend": (4, 17, 9, 5, 16, 52, 60, 24), "ankle_point": (0, 2, -6, -11, -3, 16, 2, -1)}
+        gait = {
+            "hip_bend": (26, 19, 6, -7, -15, -2, 21, 29),
+            "knee_bend": (4, 17, 9, 5, 16, 52, 60, 24),
+            "ankle_point": (0, 2, -6, -11, -3, 16, 2, -1),
+        }
         for name, cycle in gait.items():
             curves[f"{side}_{name}"] = stride * np.interp(phase, np.arange(8) / 8, cycle, period=1)
         curves[f"{side}_arm_forward"] = curves[f"{side}_arm_forward"] - 14 * stride * np.cos(2 * np.pi * phase)
@@ -60,9 +70,14 @@ def talk(rng: Generator) -> Curves:
     sway = _wander(rng, -1, 1, 2.5)
     for side, sign in zip(SIDES, (1, -1)):
         eased = np.maximum(sign * sway, 0)
-        curves[f"{side}_hip_bend"], curves[f"{side}_knee_bend"] = curves[f"{side}_hip_bend"] + 12 * eased, curves[f"{side}_knee_bend"] + 17 * eased
+        curves[f"{side}_hip_bend"], curves[f"{side}_knee_bend"] = (
+            curves[f"{side}_hip_bend"] + 12 * eased,
+            curves[f"{side}_knee_bend"] + 17 * eased,
+        )
         curves[f"{side}_hip_spread"] = curves[f"{side}_hip_spread"] + 3 * sign * sway
-    return curves | _arms(rng, [HANG, HANG, HANG, GESTURE, GESTURE, OPEN, CHIN, AKIMBO], [HANG, CLASP, FOLDED, AKIMBO, BEHIND])
+    return curves | _arms(
+        rng, [HANG, HANG, HANG, GESTURE, GESTURE, OPEN, CHIN, AKIMBO], [HANG, CLASP, FOLDED, AKIMBO, BEHIND]
+    )
 
 
 def reach(rng: Generator) -> Curves:
@@ -80,7 +95,9 @@ def crouch(rng: Generator) -> Curves:
 def sit(rng: Generator) -> Curves:
     """On the floor, as a set need not have a seat: the legs go from stretched out to drawn up."""
     drawn = _wander(rng, 0, 1, 3)
-    curves = _legs(66 + 50 * drawn, 8 + 108 * drawn, _wander(rng, 3, 18), -24 + 0 * drawn) | {"waist_bend": _wander(rng, 16, 32)}
+    curves = _legs(66 + 50 * drawn, 8 + 108 * drawn, _wander(rng, 3, 18), -24 + 0 * drawn) | {
+        "waist_bend": _wander(rng, 16, 32)
+    }
     curves |= {f"{side}_ankle_point": 25 + 0 * drawn for side in SIDES}
     return curves | _arms(rng, [DOWN, DOWN, GESTURE, CHIN], [CLASP])
 

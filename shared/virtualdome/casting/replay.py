@@ -29,7 +29,9 @@ class Replay:
         for person, clip in enumerate(self.performance.clips):
             if (row := clip.row(frame)) is not None:
                 seed = (self.seed, take, person)
-                before, after = (puppet_of(self.body).random_fingers(np.random.default_rng([*seed, int(grip) + k])) for k in (1, 2))
+                before, after = (
+                    puppet_of(self.body).random_fingers(np.random.default_rng([*seed, int(grip) + k])) for k in (1, 2)
+                )
                 actor = replace(_actor(self.body, clip, seed), fingers=before + share * (after - before))
                 figures.append(grounded(actor.perform(clip, row, person + 1)))
         return parted(figures)

@@ -25,10 +25,15 @@ def check_dataset(dataset: Dataset) -> dict[Sample, list[str]]:
     if not dataset.header.recipe:
         raise InputError(dataset.root, "is not a rendered dataset")
     samples, faults = dataset.samples(), {}
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool, tqdm(total=len(samples), desc="checking", unit="sample", delay=2) as bar:
+    with (
+        ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool,
+        tqdm(total=len(samples), desc="checking", unit="sample", delay=2) as bar,
+    ):
         for start in range(0, len(samples), BATCH):
             batch = samples[start : start + BATCH]
-            faults |= {s: found for s, found in zip(batch, pool.map(lambda s: check_sample(s, dataset.header), batch)) if found}
+            faults |= {
+                s: found for s, found in zip(batch, pool.map(lambda s: check_sample(s, dataset.header), batch)) if found
+            }
             bar.update(len(batch))
     return faults
 
@@ -45,7 +50,11 @@ def check_sample(sample: Sample, header: Header) -> list[str]:
     except InputError as error:
         return [str(error).removeprefix(f"{sample.path('')}")]
     size = record.camera.size[::-1]
-    misshapen = [name for name, (dtype, channels) in forms.items() if (images[name].dtype, images[name].shape) != (dtype, size + channels)]
+    misshapen = [
+        name
+        for name, (dtype, channels) in forms.items()
+        if (images[name].dtype, images[name].shape) != (dtype, size + channels)
+    ]
     if misshapen:
         return [f"{name}.png has the wrong size, channels or bit depth" for name in misshapen]
     return [*_image_faults(images, header), *_instance_faults(images, record, header)]
@@ -69,13 +78,18 @@ def _image_faults(images: dict[str, Array], header: Header) -> Iterator[str]:
     for group, members in header.groups.items():
         layer = images[f"layer-{group}"]
         wrong[f"layer-{group}.png has other groups' classes"] = ~_among(layer, ["void", *members], header)
-        wrong[f"layer-{group}.png and semantic.png disagree"] = np.where(solid, _among(semantic, members, header), True) & (layer != semantic)
+        wrong[f"layer-{group}.png and semantic.png disagree"] = np.where(
+            solid, _among(semantic, members, header), True
+        ) & (layer != semantic)
     yield from (f"{fault} ({pixels.sum()} pixels)" for fault, pixels in wrong.items() if pixels.any())
 
 
 def _instance_faults(images: dict[str, Array], record: Record, header: Header) -> Iterator[str]:
     instances = images["instance"]
-    if unlisted := set(np.flatnonzero(np.bincount(instances.ravel())).tolist()) - {0, *(entry.id for entry in record.instances)}:
+    if unlisted := set(np.flatnonzero(np.bincount(instances.ravel())).tolist()) - {
+        0,
+        *(entry.id for entry in record.instances),
+    }:
         yield f"instance.png has ids {sorted(unlisted)} that the json lacks"
     covered = np.zeros(instances.shape, bool)
     for entry in record.instances:
@@ -95,7 +109,9 @@ def _instance_faults(images: dict[str, Array], record: Record, header: Header) -
             "visible_fraction": abs(entry.visible_fraction * amodal.sum() - visible.sum()) < 0.5,
             "occluded_by": set(entry.occluded_by) == set(np.unique(instances[amodal]).tolist()) - {0, entry.id},
         }
-        yield from (f"instance {entry.id}: its {name} disagrees with the masks" for name, ok in agreements.items() if not ok)
+        yield from (
+            f"instance {entry.id}: its {name} disagrees with the masks" for name, ok in agreements.items() if not ok
+        )
         if not _reprojects(entry, record.camera):
             yield f"instance {entry.id}: its keypoints are not where the camera puts its joints3d"
     layered = np.any([_among(images[f"layer-{group}"], PEOPLE, header) for group in header.groups], axis=0)

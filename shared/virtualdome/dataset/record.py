@@ -67,7 +67,9 @@ def _instance(view: View, figure: Figure) -> Instance:
         visible_fraction=len(visible) / len(pixels),
         occluded_by=[other for other in np.flatnonzero(np.bincount(in_front)).tolist() if other not in (0, figure.id)],
         joints3d=dict(zip(KEYPOINTS, _rounded(figure.keypoints))),
-        keypoints={name: (x, y, seen) for name, (x, y), seen in zip(KEYPOINTS, places.round(3).tolist(), visibility.tolist())},
+        keypoints={
+            name: (x, y, seen) for name, (x, y), seen in zip(KEYPOINTS, places.round(3).tolist(), visibility.tolist())
+        },
         body=BodyRecord(_rounded(parameters.shape), _rounded(parameters.pose), _rounded(parameters.translation)),
     )
 

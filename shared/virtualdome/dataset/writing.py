@@ -24,9 +24,13 @@ def open_for_writing(root: Path, header: Header) -> Dataset:
             raise InputError(root, "holds something other than a rendered dataset; choose another folder")
         if done := begun.instants():
             if changed := _differences(begun.header.inputs, header.inputs):
-                raise InputError(root, f"was begun with a different {', '.join(changed)}; restore that, or choose another folder")
+                raise InputError(
+                    root, f"was begun with a different {', '.join(changed)}; restore that, or choose another folder"
+                )
             if begun.header.versions["virtualdome"] != header.versions["virtualdome"]:
-                raise InputError(root, f"was begun by version {begun.header.versions['virtualdome']}, which must finish it")
+                raise InputError(
+                    root, f"was begun by version {begun.header.versions['virtualdome']}, which must finish it"
+                )
             header.recipe["instants"] = max(header.recipe["instants"], done[-1] + 1)
     write_header(root, header)
     return Dataset(root)

@@ -92,7 +92,9 @@ def _hierarchy(text: str) -> list[Joint]:
     return joints
 
 
-def pose_joints(joints: list[Joint], values: Array | None, wanted: list[int]) -> tuple[dict[int, Array], dict[int, Array]]:
+def pose_joints(
+    joints: list[Joint], values: Array | None, wanted: list[int]
+) -> tuple[dict[int, Array], dict[int, Array]]:
     """Positions (T, 3) and rotations (T, 3, 3) of the `wanted` joints and their ancestors; at rest if no `values`."""
     needed = set(wanted)
     for index in reversed(range(len(joints))):

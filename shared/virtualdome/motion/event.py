@@ -30,7 +30,13 @@ class Event:
     tracks: Sequence[Track]
 
 
-def named_track(names: Sequence[str], points: Array, confidence: Array | float = 1.0, start: int = 0, turns: Mapping[str, Array] | None = None) -> Track:
+def named_track(
+    names: Sequence[str],
+    points: Array,
+    confidence: Array | float = 1.0,
+    start: int = 0,
+    turns: Mapping[str, Array] | None = None,
+) -> Track:
     """A track from (T, len(names), 3) points. A point that is not finite, or has no confidence, is missing."""
     columns = [KEYPOINTS.index(name) for name in names]
     placed, weights = np.full((len(points), len(KEYPOINTS), 3), np.nan), np.zeros((len(points), len(KEYPOINTS)))

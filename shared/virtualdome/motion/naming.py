@@ -18,7 +18,9 @@ _ALIASES = {
 
 def find_joints(names: Sequence[str]) -> dict[str, int]:
     """The index in `names` of each limb keypoint, and of the head if there is one."""
-    plain = {re.sub(r"^.*:|^bip\d+|[^a-z0-9]", "", name.lower()): index for index, name in reversed(list(enumerate(names)))}
+    plain = {
+        re.sub(r"^.*:|^bip\d+|[^a-z0-9]", "", name.lower()): index for index, name in reversed(list(enumerate(names)))
+    }
     found = {"head": plain["head"]} if "head" in plain else {}
     for side in SIDES:
         for joint, aliases in _ALIASES.items():

@@ -13,7 +13,9 @@ from virtualdome.files import listing, read_arrays, read_text
 from virtualdome.motion.event import Event, Track, named_track, require_within_limit
 from virtualdome.panoptic import METRES, TO_WORLD
 
-_LIMBS = [f"{side}_{name}" for side in ("left", "right") for name in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")]
+_LIMBS = [
+    f"{side}_{name}" for side in ("left", "right") for name in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+]
 ORDERS = {
     19: ("neck", "nose", "pelvis", *_LIMBS, "left_eye", "left_ear", "right_eye", "right_ear"),
     15: ("neck", "head_top", "pelvis", *_LIMBS),

@@ -17,7 +17,9 @@ def stand_up(joints: Mapping[str, Array]) -> tuple[float, Array, Array]:
 
     The unit is the usual one that gives an adult's legs; if none does, the legs are scaled to the mean adult's.
     """
-    bones = [joints[f"{side}_{a}"] - joints[f"{side}_{b}"] for side in SIDES for a, b in (("hip", "knee"), ("knee", "ankle"))]
+    bones = [
+        joints[f"{side}_{a}"] - joints[f"{side}_{b}"] for side in SIDES for a, b in (("hip", "knee"), ("knee", "ankle"))
+    ]
     leg = float(np.nanmedian(np.linalg.norm(bones, axis=-1).sum(axis=0))) / 2
     if not leg > 0:
         raise ValueError("the skeleton's legs have no length")

@@ -64,8 +64,17 @@ class Job:
         inputs["labels"]["groups"] = [[name, members] for name, members in self.groups.items()]
         versions = {"virtualdome": __version__} | {name: version(name) for name in ("numpy", "numba", "scipy")}
         return Header(
-            FORMAT, list(self.scenery.classes), self.groups, self.depth_unit, body.atlas, list(PARTS), list(body.joint_names),
-            list(self.calibrated), plain(str), inputs, versions,
+            FORMAT,
+            list(self.scenery.classes),
+            self.groups,
+            self.depth_unit,
+            body.atlas,
+            list(PARTS),
+            list(body.joint_names),
+            list(self.calibrated),
+            plain(str),
+            inputs,
+            versions,
         )
 
     def plate(self, camera: Camera, darkroom: Darkroom) -> Plate:
@@ -111,7 +120,9 @@ def plan(recipe: Recipe, open_stage: Callable[[Surface], Stage], source: Path | 
         labels=replace(recipe.labels, groups=groups, depth_unit=depth_unit),
     )
     cameras = [camera.resized(own.size, own.fit) for camera in calibrated.values()]
-    return Job(resolved, instants, scenery, calibrated, cameras, footage, director, groups, table, depth_unit, open_stage)
+    return Job(
+        resolved, instants, scenery, calibrated, cameras, footage, director, groups, table, depth_unit, open_stage
+    )
 
 
 def _director(recipe: Recipe, scenery: Set, source: Path | str) -> Crowd | Replay:
@@ -125,7 +136,9 @@ def _director(recipe: Recipe, scenery: Set, source: Path | str) -> Crowd | Repla
     if not people.replay:
         return Crowd(body, performances or repertoire(body), people.range, scenery.space, recipe.seed, str(source))
     if all((scenery.space.clearance(clip.states[:, 9:12]) < 0).all() for clip in performances[0].clips):
-        raise InputError(people.replay[0], "happens outside the set; replay it with the calibration that it was recorded in")
+        raise InputError(
+            people.replay[0], "happens outside the set; replay it with the calibration that it was recorded in"
+        )
     return Replay(body, performances[0], recipe.seed)
 
 

@@ -72,7 +72,9 @@ class Studio:
         images = view.labels | self._layers(view)
         if self._engine and station.backdrop:
             empty = snapshot.lit is None
-            images["rgb"] = to_srgb(station.backdrop.plate.light) if empty else self._engine.develop(snapshot.lit, station.backdrop)
+            images["rgb"] = (
+                to_srgb(station.backdrop.plate.light) if empty else self._engine.develop(snapshot.lit, station.backdrop)
+            )
         return images, record_of(view, snapshot.figures)
 
     def write(self, folders: dict[int, Path]) -> None:
@@ -87,7 +89,9 @@ class Studio:
                     sample.path("json").write_bytes(msgspec.json.encode(record))
                     for name, rows in images.items():
                         known, data = station.files.get(name, (None, b""))
-                        sample.path(f"{name}.png").write_bytes(data if rows is known else encode_image(station.view.image(rows)))
+                        sample.path(f"{name}.png").write_bytes(
+                            data if rows is known else encode_image(station.view.image(rows))
+                        )
 
     def stations(self, cameras: Sequence[Camera]) -> Iterator[Station]:
         for camera in cameras:
@@ -102,7 +106,9 @@ class Studio:
         if self._engine:
             hits = view.rays.trace(camera.to_camera(scenery.vertices), scenery.faces)
             backdrop = Backdrop.of(camera, job.plate(camera, self._darkroom), scenery, hits)
-        return Station(view, backdrop, {name: (rows, encode_image(view.image(rows))) for name, rows in self._layers(view).items()})
+        return Station(
+            view, backdrop, {name: (rows, encode_image(view.image(rows))) for name, rows in self._layers(view).items()}
+        )
 
     def _subject(self, instance: int, surface: Surface) -> Subject:
         return Subject(instance, surface, split_faces(surface, self._job.group_of_class))

@@ -34,11 +34,15 @@ def run_batches(job: Job, batches: Iterable[Batch], workers: int) -> Iterator[in
     running: set[Future[int]] = set()
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (job,))
     try:
-        while running := running | {pool.submit(_write, batch) for batch in islice(waiting, workers + 1 - len(running))}:
+        while running := running | {
+            pool.submit(_write, batch) for batch in islice(waiting, workers + 1 - len(running))
+        }:
             done, running = wait(running, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in done)
     except BrokenProcessPool as error:
-        raise JobError("a worker died, perhaps out of memory; run again to resume, with fewer --workers if so") from error
+        raise JobError(
+            "a worker died, perhaps out of memory; run again to resume, with fewer --workers if so"
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)
 

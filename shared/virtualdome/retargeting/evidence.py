@@ -42,7 +42,9 @@ def evidence_of(track: Track, puppet: Puppet) -> Evidence:
             targets[:, marker + 1], weights[:, marker + 1] = (0, 0, 1), ramp(height, 0.2, 0.12) / ANGLE_NOISE
     seen = weights[:, :count] > 0
     shared = seen[1:] & seen[:-1]
-    travel = (np.linalg.norm(np.diff(targets[:, :count], axis=0), axis=-1) * shared).sum(1) / np.maximum(shared.sum(1), 1)
+    travel = (np.linalg.norm(np.diff(targets[:, :count], axis=0), axis=-1) * shared).sum(1) / np.maximum(
+        shared.sum(1), 1
+    )
     follows = np.append(False, (np.diff(frames) == 1) & (travel < JUMP))[: len(frames)]
     return Evidence(frames, targets, weights, _rigid_roots(targets[:, :count], seen, puppet), follows)
 

@@ -23,7 +23,12 @@ BATCH = 1024
 def fit_arrays(event: Event, performance: Performance, body: Body) -> dict[str, Array]:
     arrays = {"joint_names": np.array(KEYPOINTS), "bone_names": np.array(body.joint_names), "fps": np.array(event.fps)}
     for k, (track, clip) in enumerate(zip(event.tracks, performance.clips)):
-        shapes = {"targets": (len(KEYPOINTS), 3), "joints": (len(KEYPOINTS), 3), "pose": (len(body.parents), 3), "translation": (3,)}
+        shapes = {
+            "targets": (len(KEYPOINTS), 3),
+            "joints": (len(KEYPOINTS), 3),
+            "pose": (len(body.parents), 3),
+            "translation": (3,),
+        }
         own = {name: np.full((event.frames, *shape), np.nan, np.float32) for name, shape in shapes.items()}
         own["targets"][track.start : track.start + len(track.points)] = track.points
         fingers = puppet_of(body).random_fingers(np.random.default_rng(k))

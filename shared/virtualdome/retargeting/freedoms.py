@@ -57,7 +57,12 @@ _LEFT = (
     Freedom("ankle_turn", {"ankle": 1}, TWIST, Z, -30, 30, 0, 10),
 )
 FREEDOMS = _TRUNK + tuple(
-    replace(left, name=f"{side}_{left.name}", bones={f"{side}_{b}": s for b, s in left.bones.items()}, axis=left.axis * mirror)
+    replace(
+        left,
+        name=f"{side}_{left.name}",
+        bones={f"{side}_{b}": s for b, s in left.bones.items()},
+        axis=left.axis * mirror,
+    )
     for side, mirror in (("left", [1, 1, 1]), ("right", [1, -1, -1]))
     for left in _LEFT
 )

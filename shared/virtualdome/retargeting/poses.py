@@ -17,13 +17,19 @@ def _start(**degrees: float) -> Array:
     return np.array([np.radians(degrees.get(name.partition("_")[2], np.degrees(u))) for name, u in zip(NAMES, USUAL)])
 
 
-STARTS = (_start(elbow_bend=60, knee_bend=30, hip_bend=20), _start(arm_lower=-20, arm_forward=40, arm_twist=-60, elbow_bend=70, knee_bend=90, hip_bend=80))
+STARTS = (
+    _start(elbow_bend=60, knee_bend=30, hip_bend=20),
+    _start(arm_lower=-20, arm_forward=40, arm_twist=-60, elbow_bend=70, knee_bend=90, hip_bend=80),
+)
 
 
 def fit_frame(chain: Chain, evidence: Evidence, frame: int) -> tuple[Array, float]:
     """The best state for one frame alone, and its cost."""
     states = [np.append(evidence.roots[frame], angles) for angles in STARTS]
-    costs = [solve(chain, state, evidence.targets[frame], evidence.weights[frame], USUAL, STIFFNESS, LIMITS) for state in states]
+    costs = [
+        solve(chain, state, evidence.targets[frame], evidence.weights[frame], USUAL, STIFFNESS, LIMITS)
+        for state in states
+    ]
     return states[int(np.argmin(costs))], min(costs)
 
 
@@ -34,7 +40,9 @@ def fit_poses(chain: Chain, evidence: Evidence, fps: float) -> Array:
 
     def refine(frame: int, neighbour: Array, pull: float) -> float:
         mean = (STIFFNESS * USUAL + pull * neighbour[12:]) / (STIFFNESS + pull)
-        return solve(chain, states[frame], evidence.targets[frame], evidence.weights[frame], mean, STIFFNESS + pull, LIMITS)
+        return solve(
+            chain, states[frame], evidence.targets[frame], evidence.weights[frame], mean, STIFFNESS + pull, LIMITS
+        )
 
     for frame in trange(count, desc="retargeting", unit="frame", delay=2, leave=False):
         cost = np.inf

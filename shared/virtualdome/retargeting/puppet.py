@@ -50,7 +50,9 @@ class Puppet:
             for finger in FINGERS:
                 curl = np.clip(grip + rng.normal(0, 0.15), 0, 1) * 1.45 - 0.25
                 axis = 0.4 * unit(Y * mirror + Z * mirror) if finger == "thumb" else Y * mirror
-                pose[[self.body.bone(f"{side}_{finger}{n}") for n in (1, 2, 3)]] = np.outer([1, 1.1, 0.7], curl * axis @ hand)
+                pose[[self.body.bone(f"{side}_{finger}{n}") for n in (1, 2, 3)]] = np.outer(
+                    [1, 1.1, 0.7], curl * axis @ hand
+                )
         return pose
 
 
@@ -60,15 +62,23 @@ def puppet_of(body: Body) -> Puppet:
     links = sorted({(0, SWING)} | {(body.bone(bone), f.stage) for f in FREEDOMS for bone in f.bones})
     bones = np.array([bone for bone, _ in links])
     last = {bone: link for link, (bone, _) in enumerate(links)}
-    parents = np.array([link - 1 if stage != SWING else last.get(body.parents[bone], -1) for link, (bone, stage) in enumerate(links)])
+    parents = np.array(
+        [link - 1 if stage != SWING else last.get(body.parents[bone], -1) for link, (bone, stage) in enumerate(links)]
+    )
     above = bones[np.maximum(parents, 0)]
     offsets = np.einsum("lab,slb->sla", stance[above], joints[:, bones] - joints[:, above])
-    terms = [(links.index((body.bone(b), f.stage)), d, share * f.axis) for d, f in enumerate(FREEDOMS) for b, share in f.bones.items()]
+    terms = [
+        (links.index((body.bone(b), f.stage)), d, share * f.axis)
+        for d, f in enumerate(FREEDOMS)
+        for b, share in f.bones.items()
+    ]
 
     points = []  # marker, link, share of the marker, and position basis
     for marker, (pair, ends) in enumerate(zip(body.anchors[0], body.anchors[1].transpose(1, 2, 0, 3))):
         carriers = dict(zip(pair, ends))
-        points += [(marker, last[b], 1 / len(carriers), (end - joints[:, b]) @ stance[b].T) for b, end in carriers.items()]
+        points += [
+            (marker, last[b], 1 / len(carriers), (end - joints[:, b]) @ stance[b].T) for b, end in carriers.items()
+        ]
     for index, (name, axis) in enumerate((name, axis) for name in ORIENTED for axis in (X, Z)):
         points.append((len(KEYPOINTS) + index, last[body.bone(name)], 1.0, np.outer(np.eye(len(joints))[0], axis)))
     markers, point_links, shares, bases = map(np.array, zip(*points))
@@ -77,7 +87,17 @@ def puppet_of(body: Body) -> Puppet:
         descends[link] |= descends[parents[link]]
     term_links, term_freedoms, term_axes = map(np.array, zip(*terms))
     chain = Chain(
-        parents, offsets[0], term_links, term_freedoms, term_axes, markers, point_links, shares, bases[:, 0], descends, len(KEYPOINTS)
+        parents,
+        offsets[0],
+        term_links,
+        term_freedoms,
+        term_axes,
+        markers,
+        point_links,
+        shares,
+        bases[:, 0],
+        descends,
+        len(KEYPOINTS),
     )
     return Puppet(body, stance, bones, offsets, bases.swapaxes(0, 1), chain)
 

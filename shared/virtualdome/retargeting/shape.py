@@ -24,7 +24,9 @@ def fit_shape(puppet: Puppet, evidence: Evidence) -> tuple[Array, Array]:
     shape, information = np.zeros(size), np.eye(size)
     for _ in range(STEPS if count else 0):
         chain = puppet.of_shape(shape)
-        fits = [linearise(chain, fit_frame(chain, evidence, f)[0], evidence.targets[f], evidence.weights[f]) for f in frames]
+        fits = [
+            linearise(chain, fit_frame(chain, evidence, f)[0], evidence.targets[f], evidence.weights[f]) for f in frames
+        ]
         _, residuals, by_pose, weights, turns = map(np.array, zip(*fits))
         by_shape = (_marker_bases(puppet, turns) * weights[:, None, :, None]).reshape(len(frames), size, -1)
         coupling = by_pose @ by_shape.swapaxes(1, 2)

@@ -66,7 +66,12 @@ def linearise(chain: Chain, state: Array, targets: Array, weights: Array) -> tup
         for k in range(3):
             vectors[chain.term_links[term], k] += state[12 + chain.term_freedoms[term]] * chain.term_axes[term, k]
     for k in range(3):
-        origins[0, k], turns[0, k, 0], turns[0, k, 1], turns[0, k, 2] = state[9 + k], state[3 * k], state[3 * k + 1], state[3 * k + 2]
+        origins[0, k], turns[0, k, 0], turns[0, k, 1], turns[0, k, 2] = (
+            state[9 + k],
+            state[3 * k],
+            state[3 * k + 1],
+            state[3 * k + 2],
+        )
     for link in range(1, links):
         parent, offset = chain.parents[link], chain.offsets[link]
         above, moved = turns[parent], _turn(turns[parent], offset[0], offset[1], offset[2])
@@ -104,7 +109,11 @@ def linearise(chain: Chain, state: Array, targets: Array, weights: Array) -> tup
             m = chain.markers[p]
             if scales[m] > 0 and chain.descends[chain.point_links[p], link]:
                 scale, placed = scales[m] * chain.shares[p], m < chain.positions
-                x, y, z = points[p, 0] - placed * origins[link, 0], points[p, 1] - placed * origins[link, 1], points[p, 2] - placed * origins[link, 2]
+                x, y, z = (
+                    points[p, 0] - placed * origins[link, 0],
+                    points[p, 1] - placed * origins[link, 1],
+                    points[p, 2] - placed * origins[link, 2],
+                )
                 jacobian[row, 3 * m] += scale * (axis[1] * z - axis[2] * y)
                 jacobian[row, 3 * m + 1] += scale * (axis[2] * x - axis[0] * z)
                 jacobian[row, 3 * m + 2] += scale * (axis[0] * y - axis[1] * x)
@@ -141,7 +150,9 @@ def _prior_cost(state: Array, mean: Array, stiffness: Array) -> float:
 
 
 @vector_kernel
-def solve(chain: Chain, state: Array, targets: Array, weights: Array, mean: Array, stiffness: Array, limits: Array) -> float:
+def solve(
+    chain: Chain, state: Array, targets: Array, weights: Array, mean: Array, stiffness: Array, limits: Array
+) -> float:
     """Improve `state` in place, within the (2, D) limits, under a Gaussian prior on the angles. Returns its cost."""
     cost, residuals, jacobian, _, _ = linearise(chain, state, targets, weights)
     cost, damping = cost + _prior_cost(state, mean, stiffness), 2.0

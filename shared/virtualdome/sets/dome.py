@@ -32,9 +32,13 @@ def build_dome(rig: Sequence[Camera], source: Path | str = "rig") -> Set:
     """A dome with every camera of `rig` just inside its walls."""
     positions = np.array([camera.centre for camera in rig])
     if (extent := np.abs(positions).max()) > FURTHEST:
-        raise InputError(source, f"a camera is {extent:.0f} m from the origin, past the limit of {FURTHEST}; check the unit")
+        raise InputError(
+            source, f"a camera is {extent:.0f} m from the origin, past the limit of {FURTHEST}; check the unit"
+        )
     if positions[:, 2].min() <= 0:
-        raise InputError(source, f"camera {rig[positions[:, 2].argmin()].name!r} is below the floor; check which way is up")
+        raise InputError(
+            source, f"camera {rig[positions[:, 2].argmin()].name!r} is below the floor; check which way is up"
+        )
     centre, yaw = _stance(rig)
     normals = face_normals(yaw)
     apothem = max(APOTHEM, float(((positions - centre) @ normals.T).max()) + 0.02)

@@ -22,7 +22,9 @@ class Textures:
     def at(self, hits: Hits) -> Array:
         """(n, 3) the textures' colour at each hit, without the tint."""
         surface = self._surface
-        return _sample(self._texels, self._layout, surface.material.take(hits.face), at_corners(surface.texture_uv, hits))
+        return _sample(
+            self._texels, self._layout, surface.material.take(hits.face), at_corners(surface.texture_uv, hits)
+        )
 
 
 def vertex_albedo(surface: Surface) -> Array:

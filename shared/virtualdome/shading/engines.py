@@ -77,7 +77,9 @@ class Cycles:
         clear = cv2.erode((coverage == 0).reshape(empty.shape[:2]).astype(np.float32), np.ones((3, 3)))[..., None]
         lit, unlit = (cv2.GaussianBlur(image * clear, (0, 0), 1.5).reshape(-1, 3) + 1e-9 for image in (full, empty))
         behind = (1 - coverage[:, None]) * lit / unlit * empty.reshape(-1, 3)
-        return composite((full.reshape(-1, 3) - behind) * (1 - clear.reshape(-1, 1)), coverage, lit / unlit, backdrop.plate)
+        return composite(
+            (full.reshape(-1, 3) - behind) * (1 - clear.reshape(-1, 1)), coverage, lit / unlit, backdrop.plate
+        )
 
 
 ENGINES: dict[str, type[Fast | Cycles]] = {"fast": Fast, "cycles": Cycles}

@@ -19,12 +19,18 @@ MOST_FRAMES = 31
 def find_footage(folder: Path, camera: str) -> Path:
     """The entry of `folder` named after the camera, in any letter case, perhaps after a prefix such as `hd_`."""
     with reading(folder):
-        entries = [p for p in folder.iterdir() if p.name[0] != "." and (p.is_dir() or p.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES)]
+        entries = [
+            p
+            for p in folder.iterdir()
+            if p.name[0] != "." and (p.is_dir() or p.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+        ]
     names = {path: (path.name if path.is_dir() else path.stem).lower() for path in sorted(entries)}
     found = [path for path, name in names.items() if name == camera.lower()]
     found = found or [path for path, name in names.items() if name.partition("_")[2] == camera.lower()]
     if not found:
-        raise InputError(folder, f"has no image, video or folder named after camera {camera!r}; add one, or set cameras.select")
+        raise InputError(
+            folder, f"has no image, video or folder named after camera {camera!r}; add one, or set cameras.select"
+        )
     if len(found) > 1:
         raise InputError(folder, f"{found[0].name} and {found[1].name} are both named after camera {camera!r}")
     return found[0]
@@ -37,7 +43,10 @@ def read_footage(path: Path, camera: Camera, size: tuple[int, int], fit: Fit) ->
     for source, frame in _frames(path):
         own = np.array(frame.shape[1::-1])
         if abs(own[0] * camera.size[1] / (own[1] * camera.size[0]) - 1) > 0.01:
-            raise InputError(source, f"is {own[0]}x{own[1]}, but camera {camera.name!r} was calibrated at {camera.size[0]}x{camera.size[1]}")
+            raise InputError(
+                source,
+                f"is {own[0]}x{own[1]}, but camera {camera.name!r} was calibrated at {camera.size[0]}x{camera.size[1]}",
+            )
         whole = np.rint(scale * camera.size).astype(int)
         rest = scale * camera.size / whole
         warp = np.column_stack([np.diag(rest), shift + (rest - scale) / 2])

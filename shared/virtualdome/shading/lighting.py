@@ -28,11 +28,15 @@ class Lighting:
         first, self._cells = clusters(scenery.vertices, SET_CELL)
         self._radiance = probes.at(scenery.vertices[first])
         self._glow = np.zeros((len(scenery.vertices), 1), np.float32)
-        self._glow[scenery.faces, 0] = np.array([material.glow for material in scenery.materials])[scenery.material, None]
+        self._glow[scenery.faces, 0] = np.array([material.glow for material in scenery.materials])[
+            scenery.material, None
+        ]
         a, b, c = scenery.vertices[scenery.faces.T]
         areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
         # Large triangles are backing, which the finely cut faces hide.
-        shares = np.bincount(scenery.faces.ravel(), (areas * (areas < 20 * np.median(areas.clip(0.01)))).repeat(3), len(self._glow))
+        shares = np.bincount(
+            scenery.faces.ravel(), (areas * (areas < 20 * np.median(areas.clip(0.01)))).repeat(3), len(self._glow)
+        )
         self._shares = (shares / shares.sum()).astype(np.float32)
         self._albedo = self._shares @ vertex_albedo(scenery)
 

@@ -24,7 +24,8 @@ def real_plate(frames: Array, rendered: Array) -> Plate:
         return Plate(light.reshape(-1, 3), _gain(light, rendered))
     width, weight = median.shape[1], (clear * (median.max(axis=2) < 235) * (rendered.max(axis=2) < 1))[..., None]
     near, far = (
-        [cv2.GaussianBlur(image * weight, (0, 0), width * reach) for image in (light, rendered)] for reach in (0.015, 0.1)
+        [cv2.GaussianBlur(image * weight, (0, 0), width * reach) for image in (light, rendered)]
+        for reach in (0.015, 0.1)
     )
     gain = _gain(light[clear], rendered[clear])
     fill = rendered * (near[0] + 0.02 * far[0] + 1e-6 * gain) / (near[1] + 0.02 * far[1] + 1e-6)
@@ -46,7 +47,9 @@ def _lingering(frames: Array, median: Array, expected: Array) -> Array:
         return cv2.blur(np.abs(first - second).max(axis=2), (3, 3)) > levels
 
     # A frame's overall change is flicker or exposure, not motion.
-    steady = [frame * (np.median((median[::4, ::4] + 1) / (frame[::4, ::4] + 1.0))).astype(np.float32) for frame in frames]
+    steady = [
+        frame * (np.median((median[::4, ::4] + 1) / (frame[::4, ::4] + 1.0))).astype(np.float32) for frame in frames
+    ]
     restless = np.mean([differs(frame, median, CHANGE) for frame in steady], axis=0) > 0.5
     unlike = cv2.morphologyEx(differs(median, expected, CONTRAST).astype(np.uint8), cv2.MORPH_OPEN, disc(0.008))
     suspect = ndimage.binary_fill_holes(cv2.morphologyEx(unlike | restless, cv2.MORPH_CLOSE, disc(0.012)))

@@ -27,7 +27,10 @@ class Probes:
         """(N, directions, 3), interpolated trilinearly."""
         steps = np.array(GRID) - 1
         place = ((points - self.low) / (self.high - self.low)).clip(0, 1) * steps
-        x, y, z = (np.maximum(1 - np.abs(place[:, axis, None] - np.arange(count)), 0).astype(np.float32) for axis, count in enumerate(GRID))
+        x, y, z = (
+            np.maximum(1 - np.abs(place[:, axis, None] - np.arange(count)), 0).astype(np.float32)
+            for axis, count in enumerate(GRID)
+        )
         weights = (x[:, :, None, None] * y[:, None, :, None] * z[:, None, None, :]).reshape(len(points), -1)
         return (weights @ self.radiance.reshape(weights.shape[1], -1)).reshape(len(points), -1, 3)
 

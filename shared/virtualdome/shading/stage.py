@@ -32,7 +32,9 @@ class Darkroom:
         self._stage: Stage | None = None
         materials = [value for material in surface.materials for value in (material.texture, material.glow)]
         # Rounded, so that the last bits of another processor's arithmetic do not make another set.
-        self._name = digest(surface.vertices.round(4) + 0, surface.faces, surface.tint.round(4), surface.material, *materials)
+        self._name = digest(
+            surface.vertices.round(4) + 0, surface.faces, surface.tint.round(4), surface.material, *materials
+        )
 
     def stage(self, people: Surface | None) -> Stage:
         self._stage = self._stage or self._open_stage(self._surface)

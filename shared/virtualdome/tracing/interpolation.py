@@ -22,7 +22,11 @@ def _blend(values: Array, faces: Array, face: Array, barycentric: Array, per_cor
     blended = np.empty((len(face), values.shape[1]), np.float32)
     for i in range(len(face)):
         f, v, w = face[i], barycentric[i, 0], barycentric[i, 1]
-        a, b, c = (3 * f, 3 * f + 1, 3 * f + 2) if per_corner else (int(faces[f, 0]) + 0, int(faces[f, 1]) + 0, int(faces[f, 2]) + 0)
+        a, b, c = (
+            (3 * f, 3 * f + 1, 3 * f + 2)
+            if per_corner
+            else (int(faces[f, 0]) + 0, int(faces[f, 1]) + 0, int(faces[f, 2]) + 0)
+        )
         for k in range(values.shape[1]):
             blended[i, k] = values[a, k] + v * (values[b, k] - values[a, k]) + w * (values[c, k] - values[a, k])
     return blended

@@ -41,7 +41,9 @@ def depth(seen: Seen) -> Array:
 
 
 def uv(seen: Seen) -> Array:
-    return np.column_stack([np.rint(65535 * at_corners(seen.surface.uv, seen.hits).clip(0, 1)), seen.surface.parts.take(seen.hits.face)])
+    return np.column_stack(
+        [np.rint(65535 * at_corners(seen.surface.uv, seen.hits).clip(0, 1)), seen.surface.parts.take(seen.hits.face)]
+    )
 
 
 def normal(seen: Seen) -> Array:
@@ -50,7 +52,9 @@ def normal(seen: Seen) -> Array:
     a, b, c = surface.vertices.take(surface.faces.take(seen.hits.face, axis=0).T, axis=0)
     flat = np.cross(b - a, c - a)
     smooth = at_vertices(surface.normals, surface.faces, seen.hits) + 1e-3 * flat  # Opposite corners may cancel out.
-    side = np.where(np.einsum("na,na->n", flat, a - camera.centre.astype(np.float32)) > 0, np.float32(-127.5), np.float32(127.5))
+    side = np.where(
+        np.einsum("na,na->n", flat, a - camera.centre.astype(np.float32)) > 0, np.float32(-127.5), np.float32(127.5)
+    )
     return np.rint(unit(smooth) @ camera.R.T.astype(np.float32) * side[:, None] + 127.5)
 
 

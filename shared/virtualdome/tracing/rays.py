@@ -62,7 +62,9 @@ def _edge(vertices: Array, a: int, b: int) -> tuple[float, float, float]:
 
 
 @kernel
-def _clipped_bounds(vertices: Array, corners: Array, x0: float, y0: float, cell: float) -> tuple[float, float, float, float]:
+def _clipped_bounds(
+    vertices: Array, corners: Array, x0: float, y0: float, cell: float
+) -> tuple[float, float, float, float]:
     """The bounds, in cells, of the part of a triangle beyond the near plane."""
     left, right, top, bottom = np.inf, -np.inf, np.inf, -np.inf
     for k in range(3):
@@ -79,7 +81,16 @@ def _clipped_bounds(vertices: Array, corners: Array, x0: float, y0: float, cell:
 
 @kernel
 def _trace(
-    vertices: Array, faces: Array, points: Array, starts: Array, index: Array, x0: float, y0: float, cell: float, columns: int, rows: int
+    vertices: Array,
+    faces: Array,
+    points: Array,
+    starts: Array,
+    index: Array,
+    x0: float,
+    y0: float,
+    cell: float,
+    columns: int,
+    rows: int,
 ) -> tuple[Array, Array, Array, Array]:
     # Each vertex's cell, held just outside the grid; and which sides of the view it lies beyond.
     cells, beyond = np.empty((len(vertices), 2), np.int32), np.empty(len(vertices), np.uint8)

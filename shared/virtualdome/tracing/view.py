@@ -39,7 +39,9 @@ class View:
 
     def with_subjects(self, subjects: Sequence[Subject]) -> "View":
         changed = {group for subject in subjects for group in subject.groups}
-        layers, depths = ([a.copy() if g in changed else a for g, a in enumerate(own)] for own in (self.layers, self.layer_depths))
+        layers, depths = (
+            [a.copy() if g in changed else a for g, a in enumerate(own)] for own in (self.layers, self.layer_depths)
+        )
         labels = {name: rows.copy() for name, rows in self.labels.items()}
         view = replace(self, depth=self.depth.copy(), labels=labels, layers=layers, layer_depths=depths, amodal={})
         traced = [(subject, hits) for subject in subjects for hits in view._trace(subject)]
@@ -59,11 +61,16 @@ class View:
             if len(hits.ray):
                 nearer = np.flatnonzero(hits.depth < self.layer_depths[group].take(hits.ray))
                 pixels, depths = hits.ray.take(nearer), hits.depth.take(nearer)
-                self.layer_depths[group][pixels], self.layers[group][pixels] = depths, surface.classes.take(hits.face.take(nearer))
+                self.layer_depths[group][pixels], self.layers[group][pixels] = (
+                    depths,
+                    surface.classes.take(hits.face.take(nearer)),
+                )
                 self.depth[pixels] = np.minimum(self.depth.take(pixels), depths)
                 found.append(hits)
         if found and subject.instance:
-            self.amodal[subject.instance] = found[0].ray if len(found) == 1 else np.unique(np.concatenate([h.ray for h in found]))
+            self.amodal[subject.instance] = (
+                found[0].ray if len(found) == 1 else np.unique(np.concatenate([h.ray for h in found]))
+            )
         return found
 
 

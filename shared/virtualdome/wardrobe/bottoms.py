@@ -21,8 +21,12 @@ def wear_bottom(form: Form) -> None:
         wear_legs(form, finish, min(length - 0.03, 0.5), 0.0)
         hang_skirt(form, finish, length, rng.uniform(0, 0.14))
         return
-    weave = "plain" if style == "leggings" else form.choose(plain=5, denim=5 if style == "trousers" else 1.5, checked=0.25)
-    length = rng.uniform(0.2 if form.feminine else 0.36, 0.52) if style == "shorts" else min(rng.normal(0.98, 0.04), 0.99)
+    weave = (
+        "plain" if style == "leggings" else form.choose(plain=5, denim=5 if style == "trousers" else 1.5, checked=0.25)
+    )
+    length = (
+        rng.uniform(0.2 if form.feminine else 0.36, 0.52) if style == "shorts" else min(rng.normal(0.98, 0.04), 0.99)
+    )
     ease = 0.0 if style == "leggings" else rng.uniform(0.1, 0.8) if form.feminine else rng.uniform(0.45, 1.1)
     wear_legs(form, Finish(BOTTOM, np.ones(3), fabric(weave, BOTTOMS, rng)), length, ease)
 

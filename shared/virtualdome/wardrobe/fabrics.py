@@ -76,7 +76,10 @@ def _printed(rng: np.random.Generator) -> Array:
 
 def _emblem(rng: np.random.Generator) -> Array:
     """A block of lettering or a picture on the chest, which is at u = 0 and v = 1.25."""
-    wide, tall = np.minimum(_METRES, 1 - _METRES) < rng.uniform(0.05, 0.11), np.abs(0.75 - _METRES) < rng.uniform(0.02, 0.1)
+    wide, tall = (
+        np.minimum(_METRES, 1 - _METRES) < rng.uniform(0.05, 0.11),
+        np.abs(0.75 - _METRES) < rng.uniform(0.02, 0.1),
+    )
     return np.clip((noise(0.025, 0.05, rng) + rng.uniform(-0.3, 0.8)) * 4, 0, 1) * wide * tall[:, None]
 
 
@@ -94,7 +97,10 @@ def fabric(weave: str, palette: Palette, rng: np.random.Generator) -> Material:
     """One of WEAVES, or "denim", shaded with the wrinkles that are too fine for a garment's mesh."""
     if weave == "denim":
         ground = colour(DENIMS, rng)
-        second, share = ground * 2 + 0.02, np.clip(0.2 + 0.2 * noise(0.12, 0.4, rng) + 0.1 * noise(0.01, 0.03, rng), 0, 1)
+        second, share = (
+            ground * 2 + 0.02,
+            np.clip(0.2 + 0.2 * noise(0.12, 0.4, rng) + 0.1 * noise(0.01, 0.03, rng), 0, 1),
+        )
     else:
         ground, second, share = colour(palette, rng), colour(TOPS, rng), WEAVES[weave](rng)
     creases = np.abs(noise(0.05, 0.22, rng) * rng.random() + noise(0.16, 0.04, rng) * rng.random())

@@ -44,7 +44,10 @@ class Form:
         spokes = self.outer[own] - limbs.axis[own] @ self.joints[limbs.joints]
         radius, along = np.linalg.norm(spokes, axis=1), limbs.along[own]
         growth = np.logaddexp(0, (np.interp(along, [0.2, 0.55, 1], radii) - radius) / 0.004) * 0.004
-        return spokes * (growth / np.maximum(radius, 1e-3) * ramp(along, 0.03, 0.3) * ramp(limbs.weight[own], 0.5, 0.9))[:, None]
+        return (
+            spokes
+            * (growth / np.maximum(radius, 1e-3) * ramp(along, 0.03, 0.3) * ramp(limbs.weight[own], 0.5, 0.9))[:, None]
+        )
 
     def folds(self, own: Array, spacing: tuple[float, float, float]) -> Array:
         """Creases, from 0 to about 1, that lie about `spacing` metres apart along x, y and z."""

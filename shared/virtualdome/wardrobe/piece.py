@@ -32,7 +32,9 @@ class Shell:
     finish: Finish
 
 
-def whole_faces(pattern: Pattern, chosen: Array, vertices: Array, tint: Array, label: Array | int, material: Material) -> Piece:
+def whole_faces(
+    pattern: Pattern, chosen: Array, vertices: Array, tint: Array, label: Array | int, material: Material
+) -> Piece:
     """The body's faces with indices `chosen`, on new (V, 3) vertices."""
     body = pattern.body
     faces, kept = body.faces.take(chosen, axis=0), np.zeros(len(vertices), bool)
@@ -102,7 +104,15 @@ def cut_shell(pattern: Pattern, shell: Shell, showing: Array) -> Piece:
     return Piece(surface, at_vertices(body.weights))
 
 
-def draped(pattern: Pattern, vertices: Array, faces: Array, anchors: Array, finish: Finish, weave: Array, weights: Array | None = None) -> Piece:
+def draped(
+    pattern: Pattern,
+    vertices: Array,
+    faces: Array,
+    anchors: Array,
+    finish: Finish,
+    weave: Array,
+    weights: Array | None = None,
+) -> Piece:
     """A mesh that takes its UV, part and, by default, its motion from the body vertices `anchors`."""
     corners = anchors[faces]
     uv = pattern.vertex_uv[corners]

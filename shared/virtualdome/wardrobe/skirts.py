@@ -14,7 +14,9 @@ def hang_skirt(form: Form, finish: Finish, length: float, flare: float) -> None:
     pattern, rng = form.pattern, form.rng
     hip, ankle = form.joint("left_hip"), form.joint("left_ankle")
     top, hem = hip[2] + 0.07, hip[2] + length * (ankle[2] - hip[2])
-    own = np.flatnonzero(pattern.used & (pattern.arms.weight < 0.1) & (form.skin[:, 2] < top + 0.03) & (form.skin[:, 2] > hem - 0.05))
+    own = np.flatnonzero(
+        pattern.used & (pattern.arms.weight < 0.1) & (form.skin[:, 2] < top + 0.03) & (form.skin[:, 2] > hem - 0.05)
+    )
     # The legs stand apart at rest, and the cloth is cut for legs that hang straight.
     splay = np.maximum(hip[2] - form.outer[own, 2], 0) * (ankle[0] - hip[0]) / (hip[2] - ankle[2])
     closed = form.outer[own] - np.outer(np.sign(pattern.x[own]) * splay, [1, 0, 0])
@@ -28,5 +30,7 @@ def hang_skirt(form: Form, finish: Finish, length: float, flare: float) -> None:
     weights = np.zeros((len(points), len(form.joints)))
     for name, weight in {"pelvis": 1 - follows, "left_hip": follows * left, "right_hip": follows * (1 - left)}.items():
         weights[:, pattern.body.bone(name)] = weight
-    points[:, 0] += (2 * left - 1) * follows * np.maximum(hip[2] - points[:, 2], 0) * (ankle[0] - hip[0]) / (hip[2] - ankle[2])
+    points[:, 0] += (
+        (2 * left - 1) * follows * np.maximum(hip[2] - points[:, 2], 0) * (ankle[0] - hip[0]) / (hip[2] - ankle[2])
+    )
     form.pieces.append(loft(pattern, points.reshape(rings.shape), form.nearest(points, own[::3]), finish, weights))

@@ -30,7 +30,9 @@ def wear_top(form: Form) -> None:
     else:
         _wear_torso(form, _finish(form, plain=5, emblem=1, striped=1, checked=1), hem + 0.02, 0.3, ease / 2, scoop)
         finish = _finish(form, plain=7, denim=1, checked=0.5)
-        _wear_torso(form, finish, hem - 0.005, 0.97, ease, 0.05, bulk=0.012, collar=0.025, opening=rng.uniform(0.02, 0.08))
+        _wear_torso(
+            form, finish, hem - 0.005, 0.97, ease, 0.05, bulk=0.012, collar=0.025, opening=rng.uniform(0.02, 0.08)
+        )
 
 
 def wear_dress(form: Form) -> None:
@@ -83,4 +85,10 @@ def _wear_torso(
     moves = girth.hanging(0.04 + 0.5 * (1 - ease) ** 2).outward(form.outer[own]) * hanging[:, None]
     moves += form.widen(arms, own, (0.04 + 0.02 * ease, 0.032 + 0.02 * ease, 0.022 + 0.012 * ease))
     creases = form.folds(own, (0.13, 0.13, 0.25)) * ramp(pattern.z[own], shoulder + 0.05, shoulder - 0.15)
-    form.wear(cut, own, bulk + (0.003 + 0.008 * ease) * creases + 0.25 * collar * ramp(above_neckline[own], -0.03, 0), finish, moves)
+    form.wear(
+        cut,
+        own,
+        bulk + (0.003 + 0.008 * ease) * creases + 0.25 * collar * ramp(above_neckline[own], -0.03, 0),
+        finish,
+        moves,
+    )

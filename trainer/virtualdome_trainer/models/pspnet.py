@@ -16,7 +16,9 @@ def resize(maps: Tensor, size: tuple[int, ...]) -> Tensor:
 
 
 def _block(inputs: int, outputs: int, kernel: int) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True))
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True)
+    )
 
 
 class Backbone(nn.Module):
@@ -25,7 +27,9 @@ class Backbone(nn.Module):
     def __init__(self, config: Config, pretrained: bool) -> None:
         super().__init__()
         try:
-            self.net = timm.create_model(config.backbone, pretrained, features_only=True, out_indices=(1, 3, 4), output_stride=config.stride)
+            self.net = timm.create_model(
+                config.backbone, pretrained, features_only=True, out_indices=(1, 3, 4), output_stride=config.stride
+            )
         except Exception as error:  # The hub's client has many kinds of error, and none that they all share.
             raise JobError(f"cannot get the backbone {config.backbone}: {error}") from error
         self.channels: list[int] = self.net.feature_info.channels()
@@ -43,16 +47,22 @@ class PyramidHead(nn.Module):
         width, narrow = config.width, config.width // 2
         # Group normalisation, because a batch of one has a single value per channel in the 1x1 bin.
         self.levels = nn.ModuleList(
-            nn.Sequential(nn.AdaptiveAvgPool2d(bins), nn.Conv2d(deep, width, 1, bias=False), nn.GroupNorm(1, width), nn.ReLU())
+            nn.Sequential(
+                nn.AdaptiveAvgPool2d(bins), nn.Conv2d(deep, width, 1, bias=False), nn.GroupNorm(1, width), nn.ReLU()
+            )
             for bins in BINS
         )
         self.fuse = _block(deep + len(BINS) * width, width, 3)
-        self.detail = nn.ModuleList([_block(width, narrow, 1), _block(fine, narrow, 1), _block(narrow, narrow, 3)] if config.detail else [])
+        self.detail = nn.ModuleList(
+            [_block(width, narrow, 1), _block(fine, narrow, 1), _block(narrow, narrow, 3)] if config.detail else []
+        )
         self.classify = nn.Sequential(nn.Dropout2d(0.1), nn.Conv2d(narrow if config.detail else width, outputs, 1))
 
     def forward(self, features: list[Tensor]) -> Tensor:
         fine, _, deep = features
-        maps = self.fuse(torch.cat([deep, *(resize(level(deep), deep.shape[2:]).to(deep.dtype) for level in self.levels)], dim=1))
+        maps = self.fuse(
+            torch.cat([deep, *(resize(level(deep), deep.shape[2:]).to(deep.dtype) for level in self.levels)], dim=1)
+        )
         if self.detail:
             coarse, skip, merge = self.detail
             maps = merge(resize(coarse(maps), fine.shape[2:]) + skip(fine))

@@ -32,7 +32,10 @@ class Parsing(Task):
     def losses(self, batch: dict[str, Tensor]) -> Iterator[tuple[str, Tensor]]:
         labels = batch["labels"].long()
         errors = [
-            weight * functional.cross_entropy(resize(logits.float(), labels.shape[1:]), labels, ignore_index=UNKNOWN, reduction="sum")
+            weight
+            * functional.cross_entropy(
+                resize(logits.float(), labels.shape[1:]), labels, ignore_index=UNKNOWN, reduction="sum"
+            )
             for logits, weight in zip(self.networks["parser"](batch["image"]), (1, self.run.config.auxiliary))
         ]
         yield "parser", torch.stack(errors).sum() / (labels != UNKNOWN).sum().clamp(min=1)

@@ -36,7 +36,10 @@ class Task(ABC):
     def optimiser(self, name: str) -> torch.optim.Optimizer:
         config, parameters = self.run.config, dict(self.networks[name].named_parameters())
         groups = [
-            {"params": [value for key, value in parameters.items() if key.startswith("backbone.") == old], "lr": config.rate * factor}
+            {
+                "params": [value for key, value in parameters.items() if key.startswith("backbone.") == old],
+                "lr": config.rate * factor,
+            }
             for old, factor in ((True, 1), (False, config.head_rate))
         ]
         if config.optimiser == "sgd":

@@ -1,0 +1,20 @@
+"""Print each target beside its measurement. Run it on an idle machine: `make bench`, or `make bench ONLY=speed`."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+SUITES = ("speed", "fidelity", "fitting", "memory", "scaling")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer", required=True, help="the Python of an environment that has BlenderProc")
+    parser.add_argument("suites", nargs="*", help=", ".join(SUITES))
+    options = parser.parse_args()
+    rows = []
+    for suite in options.suites or SUITES:
+        with tempfile.TemporaryDirectory() as folder:
+            rows += importlib.import_module(suite).measure(Path(folder), options.peer)
+    print("\n| what | target | measured |\n|---|---|---|")
+    print("\n".join(f"| {' | '.join(row)} |" for row in rows))

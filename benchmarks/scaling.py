@@ -1,0 +1,39 @@
+"""Small and large jobs through the command line, start-up included, with plates and probes in the cache."""
+
+import subprocess
+import sys
+import time
+
+from virtualdome.rig.builtin import builtin_rig
+
+NAMES = [camera.name for camera in builtin_rig()]
+# Instants, people, cameras, size and engine.
+JOBS = [
+    (1, 5, 1, [388, 288], "fast"),
+    (20, 3, 20, [388, 288], "fast"),
+    (20, 30, 20, [388, 288], "fast"),
+    (20, 5, 2, [1920, 1080], "fast"),
+    (10, 5, 48, [388, 288], "none"),
+    (10, 5, 480, [388, 288], "none"),
+    (2, 5, 2, [388, 288], "cycles"),
+]
+
+
+def seconds(*arguments):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "virtualdome", *arguments], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def measure(folder, peer):
+    yield "`--help`", "", f"{seconds('--help'):.2f} s"
+    for index, (instants, people, cameras, size, engine) in enumerate(JOBS):
+        recipe, chosen = folder / "recipe.toml", NAMES[:: len(NAMES) // cameras]
+        tables = (
+            f"[cameras]\nselect = {chosen}\nsize = {size}\n[people]\ncount = {people}\n[render]\nengine = {engine!r}"
+        )
+        recipe.write_text(f"instants = {instants}\n{tables}")
+        seconds("render", recipe, "--out", folder / f"warm{index}", "--shard", f"0/{instants}")
+        taken = seconds("render", recipe, "--out", folder / f"data{index}")
+        title = f"`render`, `{engine}`: {instants} x {cameras} views of {people} people at {size[0]}x{size[1]}"
+        yield title, "", f"{taken:.1f} s"

@@ -1,0 +1,54 @@
+"""Views a second, ours beside BlenderProc's: five people, 20 cameras, 388x288, all cores, files written."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+from virtualdome.recipe import make_recipe
+from virtualdome.shading.albedo import vertex_albedo
+from virtualdome_blender import job_of, render
+
+SEED, INSTANTS, WARM_UP = 2027, 70, 10
+
+
+def recipe(engine, instants=INSTANTS, **tables):
+    return make_recipe(
+        {"seed": SEED, "instants": instants, "people": {"count": 5}, "render": {"engine": engine}} | tables
+    )
+
+
+def our_rate(engine, folder):
+    """In the steady state: from the moment that the first instants are on disk until the last is."""
+    start = time.perf_counter()
+    dataset = render(recipe(engine), folder / engine)
+    whole = time.perf_counter() - start
+    finished = sorted(dataset.folder(instant).stat().st_mtime for instant in dataset.instants())
+    cameras = len(dataset.header.cameras)
+    return cameras * (INSTANTS - WARM_UP) / (finished[-1] - finished[WARM_UP - 1]), cameras * INSTANTS / whole
+
+
+def peer_rates(python, folder):
+    job = job_of(recipe("none"))
+    surfaces = [job.scenery.surface, *(figure.surface for figure in job.director.cast(0))]
+    arrays = {"objects": len(surfaces), "K": job.cameras[0].K, "size": job.cameras[0].size}
+    arrays["poses"] = [np.block([[c.R.T, c.centre[:, None]], [np.zeros(3), 1]]) for c in job.cameras]
+    for index, surface in enumerate(surfaces):
+        glow = np.array([material.glow for material in surface.materials])[surface.material]
+        own = {"vertices": surface.vertices, "faces": surface.faces, "albedo": vertex_albedo(surface), "glow": glow}
+        arrays |= {f"{name}_{index}": values for name, values in own.items()}
+    np.savez(folder / "scene.npz", **arrays)
+    script = Path(__file__).with_name("blenderproc_peer.py")
+    subprocess.run([python, script, folder / "scene.npz", folder / "peer.json"], check=True, stdout=subprocess.DEVNULL)
+    return json.loads((folder / "peer.json").read_text())
+
+
+def measure(folder, peer):
+    theirs = peer_rates(peer, folder)
+    for title, engine, setting in (("labels", "none", "raw"), ("labels and fast colour", "fast", "denoised")):
+        render(recipe(engine, 1), folder / f"warm-{engine}")
+        steady, whole = our_rate(engine, folder)
+        figures = f"{steady:.1f} views/s ({whole:.1f} with start-up) against {theirs[setting]:.2f}"
+        yield f"{title}, over BlenderProc at 1 sample, {setting}", "15x", f"{steady / theirs[setting]:.1f}x: {figures}"
