@@ -25,23 +25,41 @@ BASE_VERTICES = 19158
 TO_WORLD = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]) / 10  # from decimetres with Y up
 
 MIXAMO = {
-    "pelvis": "Hips", "spine1": "Spine", "spine2": "Spine1", "spine3": "Spine2", "neck": "Neck", "head": "Head",
+    "pelvis": "Hips",
+    "spine1": "Spine",
+    "spine2": "Spine1",
+    "spine3": "Spine2",
+    "neck": "Neck",
+    "head": "Head",
     **{
         f"{side}_{ours}": f"{side.title()}{theirs}"
         for side in ("left", "right")
         for ours, theirs in {
-            "hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "foot": "ToeBase",
-            "collar": "Shoulder", "shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand",
+            "hip": "UpLeg",
+            "knee": "Leg",
+            "ankle": "Foot",
+            "foot": "ToeBase",
+            "collar": "Shoulder",
+            "shoulder": "Arm",
+            "elbow": "ForeArm",
+            "wrist": "Hand",
             **{f"{finger}{n}": f"Hand{finger.title()}{n}" for finger in FINGERS for n in (1, 2, 3)},
         }.items()
     },
 }
 # Local modifiers and their standard deviations. They let limb lengths follow a real skeleton.
 MEASURES = {
-    "arms/measure-upperarm-length": 0.4, "arms/measure-lowerarm-length": 0.4, "neck/measure-neck-height": 0.3,
-    "legs/measure-upperleg-height": 0.35, "legs/measure-lowerleg-height": 0.35, "torso/measure-shoulder-dist": 0.4,
-    "torso/measure-napetowaist-dist": 0.3, "torso/measure-waisttohip-dist": 0.3, "torso/measure-hips-circ": 0.25,
-    "torso/measure-waist-circ": 0.3, "hip/hip-scale-horiz": 0.3,
+    "arms/measure-upperarm-length": 0.4,
+    "arms/measure-lowerarm-length": 0.4,
+    "neck/measure-neck-height": 0.3,
+    "legs/measure-upperleg-height": 0.35,
+    "legs/measure-lowerleg-height": 0.35,
+    "torso/measure-shoulder-dist": 0.4,
+    "torso/measure-napetowaist-dist": 0.3,
+    "torso/measure-waisttohip-dist": 0.3,
+    "torso/measure-hips-circ": 0.25,
+    "torso/measure-waist-circ": 0.3,
+    "hip/hip-scale-horiz": 0.3,
 }
 SURFACE_KEYPOINTS = [
     "nose",
@@ -187,7 +205,9 @@ def bake(data: Path) -> dict[str, Array]:
     marks = {
         "lips": lips[tuple((vertex_uv[:, ::-1] * (len(lips) - 1)).astype(int).T)] / 255,
         "brows": brows * (mean[:, 1] < mean[BASE_VERTICES, 1] + 0.025),
-        "sclera": angle > 0, "iris": angle < 28, "pupil": angle < 10,
+        "sclera": angle > 0,
+        "iris": angle < 28,
+        "pupil": angle < 10,
     }
     return {
         "template": mean,

@@ -1,11 +1,12 @@
 """The real job, on the CMU Panoptic research data: python benchmarks/real_job.py OUT
 
 Trains a parser on avatars over the real plates of 160422_ultimatum1, and scores it on the real photos of
-160906_pizza1, which only this scoring ever sees. It also lays pizza1's replay over those photos. Run it again to resume.
+160906_pizza1, which only this scoring ever sees. It also lays pizza1's replay over those photos.
 """
 
 import json
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -32,7 +33,7 @@ CHAINS = [
     *([f"{side}_ear", "neck", f"{side}_shoulder", f"{side}_elbow", f"{side}_wrist"] for side in ("left", "right")),
     *(["pelvis", f"{side}_hip", f"{side}_knee", f"{side}_ankle"] for side in ("left", "right")),
 ]
-BONES = [(KEYPOINTS.index(a), KEYPOINTS.index(b)) for chain in CHAINS for a, b in zip(chain, chain[1:])]
+BONES = [(KEYPOINTS.index(a), KEYPOINTS.index(b)) for chain in CHAINS for a, b in pairwise(chain)]
 
 
 def photographs():

@@ -20,8 +20,8 @@ SMALL = {
 SMALL_TOML = (
     'seed = 1\ninstants = 4\n[cameras]\nselect = ["01_01", "09_05"]\nsize = [128, 96]\n[people]\ncount = [4, 5]\n'
 )
-COCO19 = """neck nose pelvis left_shoulder left_elbow left_wrist left_hip left_knee left_ankle right_shoulder right_elbow
-right_wrist right_hip right_knee right_ankle left_eye left_ear right_eye right_ear""".split()  # noqa: SIM905
+_LIMBS = [f"{s}_{j}" for s in ("left", "right") for j in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")]
+COCO19 = ["neck", "nose", "pelvis", *_LIMBS, "left_eye", "left_ear", "right_eye", "right_ear"]
 MPI15 = ["neck", "head_top", *COCO19[2:15]]
 
 
@@ -91,7 +91,8 @@ def write_skeletons(folder, people, names=COCO19):
 def _chain(names, offsets):
     joint = "End Site\n{\nOFFSET 0 0 5\n}"
     for name, offset in reversed(list(zip(names, offsets))):
-        joint = f"JOINT {name}\n{{\nOFFSET {' '.join(map(str, offset))}\nCHANNELS 3 Zrotation Xrotation Yrotation\n{joint}\n}}"
+        channels = "CHANNELS 3 Zrotation Xrotation Yrotation"
+        joint = f"JOINT {name}\n{{\nOFFSET {' '.join(map(str, offset))}\n{channels}\n{joint}\n}}"
     return joint
 
 

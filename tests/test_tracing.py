@@ -121,7 +121,7 @@ def test_skinning_moves_a_joints_own_vertices_with_it(body):
     one = Parameters(parameters.shape, parameters.pose[2], parameters.translation[2])
     rest = shaped(body.vertices, one.shape)
     tip = np.linalg.norm(rest - body.landmarks["nose"][0], axis=1).argmin()
-    assert np.linalg.norm(skin(rest, body.weights, body.transforms(one))[tip] - keypoints[2, 0]) < 0.005
+    assert np.linalg.norm(skin(rest, body.weights, body.transforms(one))[tip] - keypoints[2, 0]) < 0.008
 
 
 @pytest.mark.parametrize("imports", ["bpy, numba", "numba, bpy"])

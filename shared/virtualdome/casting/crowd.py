@@ -51,7 +51,7 @@ class Crowd:
         performance = self.performances[rng.integers(len(self.performances))]
         lengths = np.array([len(clip.frames) for clip in performance.clips])
         lead = performance.clips[rng.choice(len(lengths), p=lengths / lengths.sum())].frames
-        frame = int(lead[rng.integers(min(np.searchsorted(lead, performance.lead_in), len(lead) - 1), len(lead))])
+        frame = int(lead[rng.integers(min(int(np.searchsorted(lead, performance.lead_in)), len(lead) - 1), len(lead))])
         present = [(clip, row) for clip in performance.clips if (row := clip.row(frame)) is not None]
         chosen = [present[index] for index in rng.permutation(len(present))[:most]]
         figures = [

@@ -24,7 +24,8 @@ def check_dataset(dataset: Dataset) -> dict[Sample, list[str]]:
     """The faults of each sample that has any."""
     if not dataset.header.recipe:
         raise InputError(dataset.root, "is not a rendered dataset")
-    samples, faults = dataset.samples(), {}
+    samples = dataset.samples()
+    faults: dict[Sample, list[str]] = {}
     with (
         ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool,
         tqdm(total=len(samples), desc="checking", unit="sample", delay=2) as bar,

@@ -79,8 +79,8 @@ def linearise(chain: Chain, state: Array, targets: Array, weights: Array) -> tup
         series[link, 0] = cosine
         for k in range(3):
             origins[link, k] = origins[parent, k] + moved[k]
-            row = _series(vectors[link], -sine, cosine, above[k, 0], above[k, 1], above[k, 2])
-            turns[link, k, 0], turns[link, k, 1], turns[link, k, 2] = row
+            turned = _series(vectors[link], -sine, cosine, above[k, 0], above[k, 1], above[k, 2])
+            turns[link, k, 0], turns[link, k, 1], turns[link, k, 2] = turned
 
     points, residuals = np.empty((len(chain.markers), 3)), np.zeros(3 * len(weights))
     for p in range(len(points)):

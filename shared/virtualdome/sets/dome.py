@@ -37,7 +37,7 @@ def build_dome(rig: Sequence[Camera], source: Path | str = "rig") -> Set:
         )
     if positions[:, 2].min() <= 0:
         raise InputError(
-            source, f"camera {rig[positions[:, 2].argmin()].name!r} is below the floor; check which way is up"
+            source, f"camera {rig[int(positions[:, 2].argmin())].name!r} is below the floor; check which way is up"
         )
     centre, yaw = _stance(rig)
     normals = face_normals(yaw)

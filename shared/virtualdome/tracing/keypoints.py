@@ -9,10 +9,18 @@ from virtualdome.tracing.view import View
 OUT_OF_FRAME, HIDDEN, VISIBLE = 0, 1, 2
 # A joint lies inside the body. It is visible through this many metres of these parts of its own person.
 _FLESH = {
-    "nose": (0.025, "head"), "eye": (0.02, "head"), "ear": (0.045, "head"), "head_top": (0.13, "head"),
-    "neck": (0.2, "torso head"), "pelvis": (0.28, "torso left_thigh right_thigh"),
-    "shoulder": (0.14, "torso upper_arm"), "elbow": (0.11, "upper_arm forearm"), "wrist": (0.09, "forearm hand"),
-    "hip": (0.22, "torso thigh"), "knee": (0.16, "thigh shin"), "ankle": (0.14, "shin foot"),
+    "nose": (0.025, "head"),
+    "eye": (0.02, "head"),
+    "ear": (0.045, "head"),
+    "head_top": (0.13, "head"),
+    "neck": (0.2, "torso head"),
+    "pelvis": (0.28, "torso left_thigh right_thigh"),
+    "shoulder": (0.14, "torso upper_arm"),
+    "elbow": (0.11, "upper_arm forearm"),
+    "wrist": (0.09, "forearm hand"),
+    "hip": (0.22, "torso thigh"),
+    "knee": (0.16, "thigh shin"),
+    "ankle": (0.14, "shin foot"),
     **dict.fromkeys(("big_toe", "small_toe", "heel"), (0.06, "foot")),
 }
 

@@ -37,7 +37,7 @@ class Rays:
         columns, rows = ((high - low) / cell).astype(int) + 1
         cells = ((points - low) / cell).astype(int) @ [1, columns]
         order = np.argsort(cells, kind="stable")
-        self._grid = (*low, cell, int(columns), int(rows))
+        self._grid = (low[0], low[1], cell, int(columns), int(rows))
         self._index, self._points = index[order].astype(np.int32), points[order]
         self._starts = np.append(0, np.cumsum(np.bincount(cells, minlength=columns * rows))).astype(np.int32)
 
@@ -54,8 +54,7 @@ class Rays:
 
 @kernel
 def _edge(vertices: Array, a: int, b: int) -> tuple[float, float, float]:
-    """The normal of the plane through the camera and an edge. Reversing the edge negates it exactly, so no ray slips
-    between two triangles."""
+    """The normal of the plane through the camera and an edge."""
     ax, ay, az = vertices[a, 0], vertices[a, 1], vertices[a, 2]
     bx, by, bz = vertices[b, 0], vertices[b, 1], vertices[b, 2]
     return ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
@@ -121,11 +120,13 @@ def _trace(
             top, bottom = int(min(max(bounds[2], 0.0), rows - 1)), int(min(max(bounds[3], 0.0), rows - 1))
         p, q, r = _edge(vertices, b, c), _edge(vertices, c, a), _edge(vertices, a, b)
         volume = p[0] * vertices[a, 0] + p[1] * vertices[a, 1] + p[2] * vertices[a, 2]
+        # Triangles overlap by a rounding error, so that a ray through a shared corner cannot miss them all.
+        slack = -1e-13 * abs(volume) * vertices[a, 2] ** 2
         for row in range(top, bottom + 1):
             for i in range(starts[row * columns + left], starts[row * columns + right + 1]):
                 x, y = points[i, 0], points[i, 1]
                 u, v, w = p[0] * x + p[1] * y + p[2], q[0] * x + q[1] * y + q[2], r[0] * x + r[1] * y + r[2]
-                if min(u * volume, v * volume, w * volume) >= 0:
+                if min(u * volume, v * volume, w * volume) >= slack:
                     depth = volume / (u + v + w)
                     if NEAR <= depth < nearest[i - first]:
                         found += winner[i - first] < 0

@@ -77,5 +77,7 @@ class View:
 def empty_view(camera: Camera, groups: int, depth_unit: float) -> View:
     rays = Rays(camera.unproject(camera.pixels()).reshape(-1, 2))
     far, void = np.full(rays.count, np.inf, np.float32), np.zeros(rays.count, np.uint8)
-    labels = {name: np.zeros((rays.count, *label.channels), label.dtype) for name, label in LABELS.items()}
+    labels: dict[str, Array] = {
+        name: np.zeros((rays.count, *label.channels), label.dtype) for name, label in LABELS.items()
+    }
     return View(camera, rays, depth_unit, far, labels, [void] * groups, [far] * groups, {})

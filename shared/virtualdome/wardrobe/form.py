@@ -11,7 +11,7 @@ from virtualdome.wardrobe.piece import Finish, Piece, Shell, cut_shell, whole_fa
 
 class Form:
     def __init__(self, body: Body, shape: Array, femininity: float, rng: np.random.Generator) -> None:
-        self.pattern, self.feminine, self.rng = pattern_of(body), femininity > 0.5, rng
+        self.pattern, self.feminine, self.rng = pattern_of(body), bool(femininity > 0.5), rng
         self.skin, self.joints = shaped(body.vertices, shape), shaped(body.joints, shape).astype(np.float32)
         self.outer = shaped(self.pattern.smooth, shape)  # the surface on which the next garment lies
         self.normals = vertex_normals(self.outer, body.faces)
