@@ -51,8 +51,8 @@ def fit(task: Task, examples: Examples, folder: Path) -> None:
     accelerator = Accelerator(mixed_precision="bf16" if has_bfloat16() else "no", cpu=not torch.cuda.is_available())
     networks = torch.nn.ModuleDict(task.networks).to(accelerator.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimisers = {name: task.optimiser(name) for name in task.networks}
-    rates = [(group, group["lr"]) for optimiser in optimisers.values() for group in optimiser.param_groups]
     start = _restore(folder, networks, optimisers) if (folder / CHECKPOINT).exists() else 0
+    rates = [(group, group["lr"]) for optimiser in optimisers.values() for group in optimiser.param_groups]
     task.networks = {name: accelerator.prepare_model(network) for name, network in task.networks.items()}
 
     processes, rank = accelerator.num_processes, accelerator.process_index

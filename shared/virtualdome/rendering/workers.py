@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -32,7 +34,10 @@ def run_batches(job: Job, batches: Iterable[Batch], workers: int) -> Iterator[in
         return
     waiting = iter(batches)
     running: set[Future[int]] = set()
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (job,))
+    # Through a pipe, the job would make each worker wait for the one before it to start.
+    scratch = TemporaryDirectory()
+    (parcel := Path(scratch.name) / "job").write_bytes(pickle.dumps(job))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (parcel,))
     try:
         while running := running | {
             pool.submit(_write, batch) for batch in islice(waiting, workers + 1 - len(running))
@@ -45,15 +50,16 @@ def run_batches(job: Job, batches: Iterable[Batch], workers: int) -> Iterator[in
         ) from error
     finally:
         pool.shutdown(cancel_futures=True)
+        scratch.cleanup()
 
 
-def _start(job: Job) -> None:
+def _start(parcel: Path) -> None:
     global _studio
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and lets running instants finish.
     threading.Thread(target=_follow_parent, daemon=True).start()
     threadpool_limits(1)
     cv2.setNumThreads(0)
-    _studio = Studio(job)
+    _studio = Studio(pickle.loads(parcel.read_bytes()))
 
 
 def _follow_parent() -> None:
