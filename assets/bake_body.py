@@ -18,6 +18,7 @@ from virtualdome.arrays import Array, ramp
 from virtualdome.bodies.skeleton import FINGERS, JOINTS, PARENTS
 from virtualdome.images import read_photo
 from virtualdome.surface import grid_faces
+from virtualdome.wavefront import read_obj
 from virtualdome_assets import FREE_BODY
 
 COMPONENTS, POPULATION = 24, 2000
@@ -65,22 +66,6 @@ SURFACE_KEYPOINTS = [
     "nose",
     *(f"{side}_{name}" for name in ("eye", "ear", "big_toe", "small_toe", "heel") for side in ("left", "right")),
 ]
-
-
-def read_mesh(path: Path) -> tuple[Array, Array, Array]:
-    """All vertices, and the triangles and corner UVs of the body proper."""
-    vertices, uvs, quads, group = [], [], [], ""
-    for kind, *values in filter(None, map(str.split, path.read_text().splitlines())):
-        if kind == "v":
-            vertices.append(values)
-        elif kind == "vt":
-            uvs.append(values)
-        elif kind == "g":
-            group = values[0]
-        elif kind == "f" and group == "body":
-            quads.append([value.split("/")[:2] for value in values])
-    corners = (np.array(quads, int) - 1)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 2)
-    return np.array(vertices, float) @ TO_WORLD.T, corners[..., 0], np.array(uvs, float)[corners[..., 1]]
 
 
 @cache
@@ -156,7 +141,8 @@ def eyeballs(shapes: Array, groups: dict[str, list[list[int]]]) -> tuple[Array, 
 
 def bake(data: Path) -> dict[str, Array]:
     source = data / "mpfb2"
-    base, faces, uv = read_mesh(source / "3dobjs/base.obj")
+    mesh = read_obj(source / "3dobjs/base.obj", group="body")
+    base, faces, uv = mesh.vertices @ TO_WORLD.T, mesh.faces, np.asarray(mesh.uv)
     groups = json.loads((source / "mesh_metadata/basemesh_vertex_groups.json").read_text())
     rig = json.loads((source / "rigs/standard/rig.mixamo.json").read_text())
     skinning = json.loads((source / "rigs/standard/weights.mixamo.json").read_text())["weights"]

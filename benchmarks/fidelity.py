@@ -15,7 +15,7 @@ CAMERAS, SAMPLES = ["01_01", "07_01", "12_01", "18_01"], 256
 
 def colour_psnr():
     """In 8-bit sRGB, over the people's pixels of one new instant per camera. Cycles is not denoised."""
-    job = job_of(recipe("fast", cameras={"select": CAMERAS}))
+    job = job_of(recipe("fast", cameras={"select": CAMERAS}, variation={"enabled": False}))
     studio, darkroom, errors = Studio(job), Darkroom(job.scenery.surface, job.open_stage), []
     for instant, station in enumerate(studio.stations(job.cameras)):
         snapshot = studio.snapshot(instant)

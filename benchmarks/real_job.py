@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from research import PIZZA, ULTIMATUM
+from research import PIZZA, SAMPLES, ULTIMATUM
 from virtualdome.bodies.skeleton import KEYPOINTS
 from virtualdome.classes import PEOPLE
 from virtualdome.dataset.masks import decode_mask
@@ -100,7 +100,8 @@ def main(out):
         "size": [512, 288],
         "plates": ULTIMATUM / "hdImgs",
     }
-    render(make_recipe({"instants": 750, "cameras": cameras}), out / "train")
+    people = {"wardrobe": [SAMPLES / "makehuman"], "wardrobe_share": 0.35}
+    render(make_recipe({"instants": 750, "cameras": cameras, "people": people}), out / "train")
     train("psp", [out / "train"], out / "run", "cpu")
     score(out / "run", out)
 

@@ -8,3 +8,5 @@ PIZZA, ULTIMATUM, BAND = (
     RESEARCH / "panoptic" / name for name in ("160906_pizza1", "160422_ultimatum1", "160906_band1")
 )
 POSE3 = RESEARCH / "panoptic/171026_pose3/Panoptic_GT_171026_pose3.npz"
+# Freely licensed samples: mocap/ (CMU), pose2sim/ (Pose2Sim's example) and makehuman/ (MakeHuman's assets).
+SAMPLES = Path(os.environ.get("VIRTUALDOME_SAMPLES", RESEARCH / "samples"))

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 
@@ -41,11 +42,17 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def level_camera(size=(64, 48), dist=(0, 0, 0, 0, 0), focal=50.0):
+def level_camera(size=(64, 48), dist=(0, 0, 0, 0, 0), focal=50.0, fisheye=False):
     """At a height of 1 m, looking along +Y."""
     K = np.array([[focal, 0, (size[0] - 1) / 2], [0, focal, (size[1] - 1) / 2], [0, 0, 1]])
     return Camera(
-        "level", K, np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), np.array([0, 1.0, 0]), np.array(dist, float), size
+        "level",
+        K,
+        np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
+        np.array([0, 1.0, 0]),
+        np.array(dist, float),
+        size,
+        fisheye=fisheye,
     )
 
 
@@ -120,3 +127,38 @@ def bvh_text(frames, turns=None, unit=1.0, fps=30):
     )
     rows = [" ".join(f"{value:.4f}" for value in row) for row in values]
     return "\n".join([root, *limbs, "}", "MOTION", f"Frames: {frames}", f"Frame Time: {1 / fps:.6f}", *rows, ""])
+
+
+def write_anipose(path, cameras):
+    tables = [
+        f'[cam_{index}]\nname = "{c.name}"\nsize = {[float(side) for side in c.size]}\nmatrix = {c.K.tolist()}\n'
+        f"distortions = {c.dist.tolist()}\nrotation = {cv2.Rodrigues(c.R)[0].ravel().tolist()}\n"
+        f"fisheye = {str(c.fisheye).lower()}\ntranslation = {c.t.tolist()}\n"
+        for index, c in enumerate(cameras)
+    ]
+    path.write_text("\n".join(["[metadata]\nerror = 0.0\n", *tables]))
+    return path
+
+
+def write_obj(path, vertices, faces, uv):
+    lines = [f"v {x} {y} {z}" for x, y, z in vertices.tolist()] + [f"vt {u} {v}" for u, v in uv.reshape(-1, 2).tolist()]
+    lines += ["f " + " ".join(f"{v + 1}/{3 * f + k + 1}" for k, v in enumerate(face)) for f, face in enumerate(faces)]
+    path.write_text("\n".join(lines))
+    return path
+
+
+def painted_labels(body, side=256):
+    """A label texture of clothes painted on the body, cut by height."""
+    labels = np.full((side, side), 1, np.uint8)
+    heights = body.vertices[0][body.faces].mean(axis=1)[:, 2]
+    heights -= heights.min()
+    classes = np.array([6, 5, 4, 2, 3])[np.searchsorted([0.1, 0.95, 1.45, 1.62], heights)]
+    classes[np.isin(body.face_parts, [5, 6, 7, 8])] = 1
+    for thickness in (3, 0):  # First a margin around the islands.
+        for corners, label in zip(
+            np.rint((body.uv * [1, -1] + [0, 1]) * side - 0.5).astype(np.int32), classes.tolist()
+        ):
+            cv2.polylines(labels, [corners], True, label, thickness) if thickness else cv2.fillConvexPoly(
+                labels, corners, label
+            )
+    return labels

@@ -93,7 +93,7 @@ def test_other_groups_give_other_layers(tmp_path):
 
 
 def test_depth_never_wraps_in_a_large_set(tmp_path):
-    rig = [replace(camera, t=camera.t * 20, kind="") for camera in builtin_rig()[:480:24]]
+    rig = [replace(camera, t=camera.t * 20, kind="hd") for camera in builtin_rig()[:480:24]]
     cameras = {"calibration": write_calibration(tmp_path / "rig.json", rig), "select": ["01_01"], "size": [64, 48]}
     dataset = render(make_recipe(LABELS_ALONE | {"cameras": cameras}), tmp_path / "data")
     sample, unit = dataset.samples()[0], dataset.header.depth_unit

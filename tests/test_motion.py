@@ -7,6 +7,7 @@ from virtualdome.bodies.skeleton import KEYPOINTS
 from virtualdome.casting.repertoire import talk
 from virtualdome.errors import InputError
 from virtualdome.motion import read_event, read_motion
+from virtualdome.motion.source import Source
 
 BENT = {("LeftForeArm", "Y"): -90, ("RightUpLeg", "X"): -90, ("RightUpLeg", "Z"): -90}
 
@@ -104,7 +105,7 @@ def test_files_of_one_event_must_share_a_clock(tmp_path):
     for fps in (30, 120):
         (tmp_path / f"{fps}.bvh").write_text(bvh_text(2, fps=fps))
     with pytest.raises(InputError, match=r"120\.bvh: .*shares a clock"):
-        read_event([tmp_path / "30.bvh", tmp_path / "120.bvh"])
+        read_event([Source(tmp_path / "30.bvh"), Source(tmp_path / "120.bvh")])
 
 
 @needs(BAND)

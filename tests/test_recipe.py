@@ -23,7 +23,10 @@ def test_every_key_has_a_default(tmp_path):
 
 def test_paths_are_relative_to_the_recipe_and_events_may_be_lists(tmp_path):
     recipe = read_recipe(saved(tmp_path, '\ufeff[people]\r\ncount = 2\r\nmotion = [["a.bvh", "b c.bvh"], "é"]\r\n'))
-    assert recipe.people.motion == [[tmp_path / "a.bvh", tmp_path / "b c.bvh"], [tmp_path / "é"]]
+    assert [[source.file for source in event] for event in recipe.people.motion] == [
+        [tmp_path / "a.bvh", tmp_path / "b c.bvh"],
+        [tmp_path / "é"],
+    ]
     assert recipe.people.count == (2, 2)
 
 
@@ -41,6 +44,9 @@ def test_paths_are_relative_to_the_recipe_and_events_may_be_lists(tmp_path):
         ("[cameras]\nselect = ['01_1']", "unknown camera '01_1'; did you mean"),
         ("[people]\ncount = [5, 3]", "fewest, most"),
         ("[people]\ncount = 3\nreplay = 'x'", "takes the place of"),
+        ("[people]\nreplay = {file = 'x', units = 1}", "did you mean 'unit'"),
+        ("[variation]\nblur = [2, 1]", "least, most"),
+        ("[scene]\nkind = 'plates'", "needs cameras.plates"),
         ("[render]\nengine = 'eevee'", "eevee"),
         ("[labels.groups]\nall = ['floor', 'wall']", "no group has skin"),
         ("[labels.groups]\na = ['floor']\nb = ['floor']", "more than one group"),

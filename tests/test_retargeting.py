@@ -9,6 +9,7 @@ from virtualdome.bodies.skeleton import KEYPOINTS, both
 from virtualdome.casting.repertoire import MOTIONS, talk, walk
 from virtualdome.motion import read_motion
 from virtualdome.motion.event import Event, named_track
+from virtualdome.motion.source import Source
 from virtualdome.retargeting import retarget
 from virtualdome.retargeting.fit_file import fit_arrays, joint_errors, retarget_files
 from virtualdome.retargeting.freedoms import HIGH, LOW, NAMES
@@ -85,7 +86,7 @@ def test_a_720_degree_turn_has_no_flips_and_the_head_and_hand_follow_the_bvh(tmp
     turn = np.linspace(0, 720, 120)
     turns = {("Hips", "Y"): turn, ("Head", "Y"): 50, ("LeftForeArm", "Y"): -60, ("LeftHand", "X"): 45}
     (tmp_path / "spin.bvh").write_text(bvh_text(120, turns))
-    arrays = retarget_files([tmp_path / "spin.bvh"], tmp_path / "fit.npz")
+    arrays = retarget_files([Source(tmp_path / "spin.bvh")], tmp_path / "fit.npz", body)
     stored = np.load(tmp_path / "fit.npz")
     assert joint_errors(arrays, 0).mean() < 0.01
     assert stored["joints_0"].shape == stored["targets_0"].shape == (120, len(stored["joint_names"]), 3)

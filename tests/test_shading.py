@@ -24,6 +24,7 @@ def shoot(engine, plates=None, count=5, samples=24):
                 "cameras": cameras,
                 "people": {"count": count},
                 "render": {"engine": engine, "samples": samples},
+                "variation": {"enabled": False},
             }
         )
     )

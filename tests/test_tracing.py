@@ -14,6 +14,7 @@ from virtualdome.rendering.studio import Studio
 from virtualdome.surface import grid_faces, patch
 from virtualdome.tracing.keypoints import HIDDEN, OUT_OF_FRAME, VISIBLE, locate_keypoints
 from virtualdome.tracing.rays import Rays
+from virtualdome.tracing.stencils import stencils_of
 from virtualdome.tracing.view import Subject, empty_view
 from virtualdome.wardrobe import dress
 from virtualdome_blender import job_of
@@ -21,7 +22,8 @@ from virtualdome_blender import job_of
 
 def screen(instance, distance, left=-9.0, right=9.0, label=1, group=0):
     vertices = np.array([[x, distance, z] for z in (9, -9) for x in (left, right)])
-    return Subject(instance, patch(vertices, grid_faces(2, 2), label, np.ones(3)), {group: None})
+    surface = patch(vertices, grid_faces(2, 2), label, np.ones(3))
+    return Subject(instance, surface, {group: stencils_of(surface)})
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -101,7 +103,7 @@ def test_keypoints_allow_for_thickness_and_tell_hidden_from_out_of_frame(body):
     shape = np.zeros(len(body.joints) - 1)
     parameters = Parameters(shape, np.zeros((52, 3)), np.array([0, 3.0, 0]))
     outfit = dress(body, shape, 0, np.random.default_rng(0))
-    person = Subject(1, outfit.surface.moved(np.eye(3), parameters.translation), {0: None})
+    person = Subject(1, outfit.surface.moved(np.eye(3), parameters.translation), {0: stencils_of(outfit.surface)})
 
     def visibility(camera, *others):
         view = empty_view(camera, 1, 0.001).with_subjects([person, *others])

@@ -160,3 +160,10 @@ def test_the_demo_ends_with_a_contact_sheet(tmp_path):
     result = run("demo", tmp_path, "--steps", 2)
     assert result.returncode == 0 and "mean IoU" in result.stdout, result.stderr
     assert cv2.imread(str(tmp_path / "contact_sheet.png")).shape == (4 * 98 - 2, 7 * 130 - 2, 3)
+
+
+def test_a_run_is_a_parser_for_scanning(trained, tmp_path):
+    cv2.imwrite(str(tmp_path / "plain.png"), np.full((32, 32, 3), (90, 30, 30), np.uint8))
+    result = run("scan", tmp_path / "plain.png", "--parser", trained, "--out", tmp_path / "scans", "--views", 4)
+    labels = cv2.imread(str(tmp_path / "scans/plain.semantic.png"), cv2.IMREAD_UNCHANGED)
+    assert result.returncode == 0 and labels.shape == (32, 32) and 1 <= labels.min() <= labels.max() <= 6

@@ -48,5 +48,11 @@ def _material(name: str, source: Material) -> Any:
         shader = add_node(material, "AddShader", shader, add_node(material, "Emission", colour, source.glow))
         # Bounced rays find a large, dim source by themselves. Only bright ones are worth aiming at.
         material.cycles.emission_sampling = "FRONT" if source.glow > 2 else "NONE"
+    if source.labels is not None and not source.labels.all():  # The same texels are holes as in the labels.
+        solid = new_image(name, np.dstack([source.labels > 0] * 3))
+        cut = add_node(
+            material, "TexImage", add_node(material, "UVMap", uv_map="weave"), image=solid, interpolation="Closest"
+        )
+        shader = add_node(material, "MixShader", cut, add_node(material, "BsdfTransparent"), shader)
     add_node(material, "OutputMaterial", shader)
     return material

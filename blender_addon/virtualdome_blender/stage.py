@@ -34,6 +34,7 @@ class CyclesStage:
         scene.render.use_persistent_data = False  # With it, Cycles may take new ray images for ones that it has.
         cycles = scene.cycles
         cycles.max_bounces = cycles.diffuse_bounces = BOUNCES
+        cycles.transparent_max_bounces = 128  # Hair is many layers of cards.
         cycles.pixel_filter_type, cycles.use_adaptive_sampling, cycles.use_light_tree = "BOX", False, False
         cycles.denoising_prefilter, cycles.denoising_quality = "FAST", "BALANCED"
         _use_device(scene, device)

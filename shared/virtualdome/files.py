@@ -18,20 +18,20 @@ MEGABYTE = 2**20
 
 def read_text(path: Path, limit_mb: int) -> str:
     with reading(path):
-        _require_within(path.stat().st_size, limit_mb)
+        require_within(path.stat().st_size, limit_mb)
         return path.read_text(encoding="utf-8-sig")
 
 
-def read_arrays(path: Path, limit_mb: int) -> dict[str, Array]:
-    """The arrays of an npz file. Pickled ones are refused."""
+def read_arrays(path: Path, limit_mb: int, only: Collection[str] = ()) -> dict[str, Array]:
+    """The arrays of an npz file, or `only` those named. Pickled ones are refused."""
     with reading(path):
         with ZipFile(path) as archive:
-            _require_within(sum(member.file_size for member in archive.infolist()), limit_mb)
+            require_within(sum(member.file_size for member in archive.infolist()), limit_mb)
         with np.load(path, allow_pickle=False) as arrays:
-            return dict(arrays)
+            return {name: arrays[name] for name in arrays if name in (only or arrays)}
 
 
-def _require_within(size: int, limit_mb: int) -> None:
+def require_within(size: int, limit_mb: int) -> None:
     if size > limit_mb * MEGABYTE:
         raise ValueError(f"{size // MEGABYTE} MB is over the limit of {limit_mb} MB for this kind of file")
 

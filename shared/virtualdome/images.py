@@ -43,7 +43,9 @@ def encode_image(image: Array, suffix: str = ".png") -> bytes:
 
 
 def _swap_red_and_blue(image: Array) -> Array:
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image
+    if image.ndim == 2:
+        return image
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB if image.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
 
 
 def to_linear(srgb: npt.ArrayLike) -> Array:

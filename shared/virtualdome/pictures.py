@@ -54,12 +54,12 @@ def label_tiles(sample: Sample, header: Header) -> list[tuple[str, Array]]:
 
 
 def sheet(tiles: Sequence[tuple[str, Array]], columns: int) -> Array:
-    """Captioned (H, W, 3) pictures of one size, in rows."""
-    (height, width, _), columns = tiles[0][1].shape, min(columns, len(tiles))
+    """Captioned (H, W, 3) pictures, in rows."""
+    (height, width, _), columns = np.max([tile.shape for _, tile in tiles], axis=0).tolist(), min(columns, len(tiles))
     page = np.full((-(-len(tiles) // columns) * (height + 2) - 2, columns * (width + 2) - 2, 3), 255, np.uint8)
     for index, (caption, picture) in enumerate(tiles):
         y, x = np.multiply(divmod(index, columns), (height + 2, width + 2)).tolist()
-        page[y : y + height, x : x + width] = picture
+        page[y : y + picture.shape[0], x : x + picture.shape[1]] = picture
         for colour, shift in (((0, 0, 0), 1), ((255, 255, 255), 0)):
             cv2.putText(
                 page, caption, (x + 5 + shift, y + 16 + shift), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA

@@ -16,6 +16,7 @@ class Material:
 
     texture: Array = field(default_factory=lambda: np.ones((1, 1, 3), np.float32))  # (h, w, 3) linear; v is up
     glow: float = 0.0  # emitted radiance, as a multiple of the albedo
+    labels: Array | None = None  # (h, w) uint8 classes by texel, in place of the faces' own; 0 is a hole
 
 
 PLAIN = Material()
@@ -28,7 +29,7 @@ class Surface:
     faces: Array  # (F, 3) int32, anticlockwise from outside
     classes: Array  # (F,) uint8
     parts: Array  # (F,) uint8 body part; 0 off people
-    uv: Array  # (F, 3, 2) float32 in the body's atlas; 0 off people
+    uv: Array  # (F, 3, 2) float32 in the body's atlas; 0 off people, and -1 on a body that has no atlas
     texture_uv: Array  # (F, 3, 2) float32
     material: Array  # (F,) int32 index into `materials`
     materials: tuple[Material, ...]
@@ -36,6 +37,16 @@ class Surface:
     @cached_property
     def normals(self) -> Array:
         return vertex_normals(self.vertices, self.faces)
+
+    def part(self, faces: Array) -> "Surface":
+        """The chosen faces, on the same vertices."""
+        return replace(
+            self,
+            **{
+                name: getattr(self, name)[faces]
+                for name in ("faces", "classes", "parts", "uv", "texture_uv", "material")
+            },
+        )
 
     def moved(self, rotation: Array, translation: Array) -> "Surface":
         return replace(self, vertices=(self.vertices @ rotation.T + translation).astype(np.float32))

@@ -10,6 +10,8 @@ from scipy.spatial.transform import Rotation
 from virtualdome.arrays import Array
 from virtualdome.bodies.skeleton import KEYPOINTS, LANDMARKS, MIDPOINTS, PART_OF_BONE, PARTS
 
+NO_ATLAS = "none"
+
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
@@ -20,7 +22,7 @@ class Parameters:
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """At rest a body stands on z = 0 and faces -Y, with its left at +X.
+    """At rest a body stands along Z and faces -Y, with its left at +X.
 
     An array of shape (1 + B, ...) is a basis: the mean adult's value, then its change per unit of each shape parameter.
     """
@@ -37,6 +39,9 @@ class Body:
     marks: Mapping[str, Array]  # (V,) each, 0 to 1: lips, brows, and the parts of the eye
     population: Array  # (P, B) shapes of adults
     femininity: Array  # (P,) 0 to 1
+    correctives: Array | None = (
+        None  # (9 (J - 1), 3 V) rest offsets per entry of each joint's rotation, less the identity
+    )
 
     def bone(self, name: str) -> int:
         return self.joint_names.index(name)
@@ -79,6 +84,13 @@ class Body:
         for bone in range(1, len(joints)):
             matrices[..., bone, :, :] = matrices[..., self.parents[bone], :, :] @ matrices[..., bone, :, :]
         return matrices[..., :3, :]
+
+    def posed(self, vertices: Array, weights: Array, anchors: Array, parameters: Parameters) -> Array:
+        """Rest vertices in the world. Each takes the pose corrective of the body's vertex that is its anchor."""
+        if self.correctives is not None:
+            features = (Rotation.from_rotvec(parameters.pose[1:]).as_matrix() - np.eye(3)).astype(np.float32)
+            vertices = vertices + (features.ravel() @ self.correctives).reshape(-1, 3)[anchors]
+        return skin(vertices, weights, self.transforms(parameters))
 
     def keypoints(self, parameters: Parameters) -> Array:
         """(..., K, 3) in the world, in the order of KEYPOINTS."""

@@ -8,6 +8,8 @@ from virtualdome.bodies.body import Body
 from virtualdome.files import read_arrays
 from virtualdome_assets import FREE_BODY
 
+ATLAS = "makehuman-hm08"
+
 
 @cache
 def free_body() -> Body:
@@ -15,7 +17,7 @@ def free_body() -> Body:
     baked = read_arrays(FREE_BODY, limit_mb=16)
     weights = baked["weights"].astype(np.float32)
     return Body(
-        atlas="makehuman-hm08",
+        atlas=ATLAS,
         vertices=np.concatenate([baked["template"][None], baked["components"]], dtype=np.float32),
         joints=baked["joints"].astype(float),
         landmarks=dict(zip(baked["landmark_names"].tolist(), baked["landmarks"].swapaxes(0, 1).astype(float))),

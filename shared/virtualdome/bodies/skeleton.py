@@ -45,6 +45,8 @@ KEYPOINTS = (
     "head_top",
     *both("big_toe", "small_toe", "heel"),
 )
+# Bones whose direction the keypoints may leave open, so that it is taken from a motion's rotations if it has them.
+ORIENTED = ("head", *both("wrist", "ankle"))
 
 # Index = the id in uv.png.
 PARTS = ("none", "torso", "head", *both("upper_arm", "forearm", "hand", "thigh", "shin", "foot"))

@@ -8,22 +8,28 @@ from scipy.spatial.transform import Rotation
 
 from virtualdome.arrays import Array
 from virtualdome.bodies.body import Body
+from virtualdome.bodies.skeleton import KEYPOINTS
 from virtualdome.casting.contact import grounded, outline, parted, touching
+from virtualdome.casting.coverage import Coverage
 from virtualdome.casting.figure import Figure, draw_actor
 from virtualdome.errors import InputError
 from virtualdome.retargeting.clip import Performance
-from virtualdome.sets import Space
+from virtualdome.sets.space import Space
+from virtualdome.wardrobe.library import Library
 
 PERSONAL_SPACE, WALL_SPACE = 0.06, 0.15  # metres
 SPOTS, PARTIES = 150, 25  # tries to place one party, and parties that may fail in a row
+SOCIABLE, TALKING = 0.4, (0.7, 1.2)  # the chance of going to stand with someone, and the metres between them
 
 
 @dataclass(frozen=True, eq=False)
 class Crowd:
     body: Body
+    library: Library
     performances: Sequence[Performance]
     count: tuple[int, int]
     space: Space
+    coverage: Coverage
     seed: int
     source: str = "recipe"  # what to name if the count cannot be met
 
@@ -36,7 +42,7 @@ class Crowd:
         while len(figures) < wanted:
             party = self._party(rng, len(figures) + 1, 1 if failures > 2 else wanted - len(figures))
             points = np.concatenate([outline(figure) for figure in party])
-            if place := self._place(points, taken, rng):
+            if place := self._place(party[0], points, figures, taken, rng):
                 figures += [figure.moved(*place) for figure in party]
                 taken.append(_moved(points, *place))
             failures = 0 if place else failures + 1
@@ -55,22 +61,36 @@ class Crowd:
         present = [(clip, row) for clip in performance.clips if (row := clip.row(frame)) is not None]
         chosen = [present[index] for index in rng.permutation(len(present))[:most]]
         figures = [
-            draw_actor(self.body, clip, rng).perform(clip, row, first_id + k) for k, (clip, row) in enumerate(chosen)
+            draw_actor(self.body, self.library, clip, rng).perform(clip, row, first_id + k)
+            for k, (clip, row) in enumerate(chosen)
         ]
         return parted([grounded(figure, always=True) for figure in figures])
 
-    def _place(self, points: Array, taken: Sequence[Array], rng: np.random.Generator) -> tuple[Array, float] | None:
-        """A translation and yaw that put the outline in the room and clear of the others."""
-        middle = (points.min(axis=0) + points.max(axis=0)) * [0.5, 0.5, 0]
-        for _ in range(SPOTS):
-            yaw = rng.uniform(0, 2 * np.pi)
-            translation = self.space.draw(rng) - _moved(middle, np.zeros(3), yaw)
+    def _place(
+        self, lead: Figure, points: Array, others: Sequence[Figure], taken: Sequence[Array], rng: np.random.Generator
+    ) -> tuple[Array, float] | None:
+        """A translation and yaw that put a party's outline on the free floor, and clear of the others."""
+        sociable = bool(others) and rng.random() < SOCIABLE
+        for attempt in range(SPOTS):
+            spot, yaw = self.coverage.draw(rng), rng.uniform(0, 2 * np.pi)
+            if sociable and attempt < SPOTS // 10:  # Stand before someone, and face them.
+                host, heading = _stance(others[rng.integers(len(others))])
+                bearing = heading + rng.normal(0, 0.7)
+                spot = host + rng.uniform(*TALKING) * np.array([np.cos(bearing), np.sin(bearing), 0])
+                yaw = bearing + np.pi - _stance(lead)[1] + rng.normal(0, 0.3)
+            translation = spot - _moved(_stance(lead)[0], np.zeros(3), yaw)
             placed = _moved(points, translation, yaw)
-            if self.space.clearance(placed[::8]).min() > WALL_SPACE and not any(
+            if self.space.holds(placed, WALL_SPACE) and not any(
                 touching(placed, other, PERSONAL_SPACE) for other in taken
             ):
                 return translation, yaw
         return None
+
+
+def _stance(figure: Figure) -> tuple[Array, float]:
+    """The place on the floor under a figure, and the angle from +X at which it faces."""
+    left, right = (figure.keypoints[KEYPOINTS.index(f"{side}_hip")] for side in ("left", "right"))
+    return (left + right) * [0.5, 0.5, 0], float(np.arctan2(right[0] - left[0], left[1] - right[1]))
 
 
 def _moved(points: Array, translation: Array, yaw: float) -> Array:

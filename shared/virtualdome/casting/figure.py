@@ -6,12 +6,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from virtualdome.arrays import Array
-from virtualdome.bodies.body import Body, Parameters, shaped, skin
+from virtualdome.bodies.body import Body, Parameters, shaped
 from virtualdome.bodies.skeleton import KEYPOINTS, LIMB_KEYPOINTS
 from virtualdome.retargeting.clip import Clip
 from virtualdome.retargeting.puppet import puppet_of
 from virtualdome.surface import Surface
 from virtualdome.wardrobe import dress
+from virtualdome.wardrobe.library import Library
 from virtualdome.wardrobe.piece import Piece
 
 CANDIDATES = 12
@@ -50,14 +51,14 @@ class Actor:
         keypoints = body.keypoints(own)
         shift = (body.keypoints(fitted)[0] - keypoints)[_LIMBS].mean(axis=0)
         own, rest = replace(own, translation=own.translation + shift), self.outfit.surface
-        surface = replace(rest, vertices=skin(rest.vertices, self.outfit.weights, body.transforms(own)))
+        surface = replace(rest, vertices=body.posed(rest.vertices, self.outfit.weights, self.outfit.anchors, own))
         return Figure(identity, body, own, surface, keypoints + shift)
 
 
-def draw_actor(body: Body, clip: Clip, rng: np.random.Generator) -> Actor:
+def draw_actor(body: Body, library: Library, clip: Clip, rng: np.random.Generator) -> Actor:
     """An adult with the clip's skeleton. Of a few drawn at random, it is the one whom that changes least."""
     drawn = rng.integers(len(body.population), size=CANDIDATES)
     shapes = clip.shape + body.population[drawn] @ clip.leeway.T
     best = int(np.linalg.norm(shapes - body.population[drawn], axis=1).argmin())
-    outfit = dress(body, shapes[best], body.femininity[drawn[best]], rng)
+    outfit = dress(body, shapes[best], body.femininity[drawn[best]], rng, library)
     return Actor(body, shapes[best], outfit, puppet_of(body).random_fingers(rng))

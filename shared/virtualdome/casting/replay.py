@@ -10,6 +10,7 @@ from virtualdome.casting.contact import grounded, parted
 from virtualdome.casting.figure import Actor, Figure, draw_actor
 from virtualdome.retargeting.clip import Clip, Performance
 from virtualdome.retargeting.puppet import puppet_of
+from virtualdome.wardrobe.library import Library
 
 GRIP_FRAMES = 30  # frames in which the fingers go from one random grip to the next
 
@@ -19,6 +20,7 @@ class Replay:
     """Instant i is frame i. Past its end the event begins again, with other actors."""
 
     body: Body
+    library: Library
     performance: Performance
     seed: int
 
@@ -32,11 +34,11 @@ class Replay:
                 before, after = (
                     puppet_of(self.body).random_fingers(np.random.default_rng([*seed, int(grip) + k])) for k in (1, 2)
                 )
-                actor = replace(_actor(self.body, clip, seed), fingers=before + share * (after - before))
+                actor = replace(_actor(self.body, self.library, clip, seed), fingers=before + share * (after - before))
                 figures.append(grounded(actor.perform(clip, row, person + 1)))
         return parted(figures)
 
 
 @lru_cache(maxsize=32)
-def _actor(body: Body, clip: Clip, seed: tuple[int, ...]) -> Actor:
-    return draw_actor(body, clip, np.random.default_rng(seed))
+def _actor(body: Body, library: Library, clip: Clip, seed: tuple[int, ...]) -> Actor:
+    return draw_actor(body, library, clip, np.random.default_rng(seed))

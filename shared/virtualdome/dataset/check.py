@@ -78,10 +78,12 @@ def _image_faults(images: dict[str, Array], header: Header) -> Iterator[str]:
     }
     for group, members in header.groups.items():
         layer = images[f"layer-{group}"]
-        wrong[f"layer-{group}.png has other groups' classes"] = ~_among(layer, ["void", *members], header)
-        wrong[f"layer-{group}.png and semantic.png disagree"] = np.where(
-            solid, _among(semantic, members, header), True
-        ) & (layer != semantic)
+        wrong[f"layer-{group}.png has other groups' classes"] = ~_among(layer, ["void", *members], header) & (
+            layer != UNKNOWN
+        )
+        wrong[f"layer-{group}.png and semantic.png disagree"] = _among(semantic, ["void", *members], header) & (
+            layer != semantic
+        )
     yield from (f"{fault} ({pixels.sum()} pixels)" for fault, pixels in wrong.items() if pixels.any())
 
 
@@ -122,10 +124,13 @@ def _instance_faults(images: dict[str, Array], record: Record, header: Header) -
 
 
 def _reprojects(entry: Instance, camera: CameraRecord) -> bool:
-    if entry.keypoints.keys() != entry.joints3d.keys() or len(camera.dist) not in (4, 5, 8):
+    if entry.keypoints.keys() != entry.joints3d.keys() or len(camera.dist) not in (
+        (4,) if camera.fisheye else (4, 5, 8)
+    ):
         return False
     if not (shown := [name for name, (_, _, visibility) in entry.keypoints.items() if visibility]):
         return True
     local = np.array([entry.joints3d[name] for name in shown]) @ np.transpose(camera.R) + camera.t
-    pixels = cv2.projectPoints(local, np.zeros(3), np.zeros(3), np.array(camera.K), np.array(camera.dist))[0][:, 0]
+    project = cv2.fisheye.projectPoints if camera.fisheye else cv2.projectPoints
+    pixels = project(local[:, None], np.zeros(3), np.zeros(3), np.array(camera.K), np.array(camera.dist))[0][:, 0]
     return bool(np.abs(pixels - [entry.keypoints[name][:2] for name in shown]).max() < 0.1)

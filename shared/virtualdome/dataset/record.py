@@ -22,6 +22,7 @@ class CameraRecord(Struct):
     t: Triple
     dist: list[float]
     size: tuple[int, int]
+    fisheye: bool = False
 
 
 class BodyRecord(Struct):
@@ -50,7 +51,9 @@ class Record(Struct):
 def record_of(view: View, figures: Sequence[Figure]) -> Record:
     """Lists everyone who is in the frame, even if wholly hidden."""
     camera = view.camera
-    lens = CameraRecord(camera.K.tolist(), camera.R.tolist(), camera.t.tolist(), camera.dist.tolist(), camera.size)
+    lens = CameraRecord(
+        camera.K.tolist(), camera.R.tolist(), camera.t.tolist(), camera.dist.tolist(), camera.size, camera.fisheye
+    )
     return Record(lens, [_instance(view, figure) for figure in figures if figure.id in view.amodal])
 
 

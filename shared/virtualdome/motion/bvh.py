@@ -2,16 +2,17 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from virtualdome.arrays import Array, unit
-from virtualdome.bodies.skeleton import LIMB_KEYPOINTS, SIDES
+from virtualdome.arrays import Array
+from virtualdome.bodies.skeleton import LIMB_KEYPOINTS
 from virtualdome.files import read_text
 from virtualdome.motion.event import Event, named_track, require_within_limit
 from virtualdome.motion.naming import find_joints
+from virtualdome.motion.orientation import stances_at_rest, stances_on_average
+from virtualdome.motion.source import Source
 from virtualdome.motion.stance import stand_up
 
 MOST_JOINTS = 1000
@@ -27,17 +28,24 @@ class Joint:
     channels: dict[str, int] = field(default_factory=dict)  # the column of each, such as "zrotation"
 
 
-def read_bvh(path: Path) -> Event:
-    joints, values, fps = parse_bvh(read_text(path, limit_mb=1024))
+def read_bvh(source: Source) -> Event:
+    joints, values, fps = parse_bvh(read_text(source.file, limit_mb=1024))
     found = find_joints([joint.name for joint in joints])
-    positions, turns = pose_joints(joints, values, list(found.values()))
-    observed = {name: positions[found[name]] for name in LIMB_KEYPOINTS}
-    scale, upright, shift = stand_up(observed)
-    rest = pose_joints(joints, None, list(found.values()))[0]
-    stances = _stances({name: rest[index][0] for name, index in found.items()})
-    oriented = {name: upright @ turns[found[name]] @ stance for name, stance in stances.items()}
-    points = np.stack(list(observed.values()), axis=1) @ upright.T * scale + shift
-    return Event(fps, len(values), [named_track(LIMB_KEYPOINTS, points, turns=oriented)])
+    found = {name: index for name, index in found.items() if name in (*LIMB_KEYPOINTS, "head")}
+    places, turns, rest = (
+        {name: by_index[index] for name, index in found.items()}
+        for by_index in (
+            *pose_joints(joints, values, [*found.values()]),
+            pose_joints(joints, None, [*found.values()])[0],
+        )
+    )
+    scale, upright, shift = stand_up(places, source)
+    stances = stances_at_rest({name: place[0] for name, place in rest.items()}) or stances_on_average(
+        places, turns, upright[2]
+    )
+    oriented = {name: upright @ turns[name] @ stance for name, stance in stances.items()}
+    points = np.stack([places[name] for name in LIMB_KEYPOINTS], axis=1) @ upright.T * scale + shift
+    return Event(source.fps or fps, len(values), [named_track(LIMB_KEYPOINTS, points, turns=oriented)])
 
 
 def parse_bvh(text: str) -> tuple[list[Joint], Array, float]:
@@ -113,22 +121,3 @@ def pose_joints(
         positions[index] = positions[joint.parent] + (turns[joint.parent] @ offset[..., None])[..., 0]
         turns[index] = np.broadcast_to(turn, (len(offset), 3, 3))
     return positions, turns
-
-
-def _stances(rest: dict[str, Array]) -> dict[str, Array]:
-    """For the head, hands and feet, the rotation from our T-pose to the file's rest pose.
-
-    There are none where the rest pose is no standing figure, as when every bone lies along its own X axis.
-    """
-    across, rise = rest["left_shoulder"] - rest["right_shoulder"], rest["left_shoulder"] - rest["left_ankle"]
-    left, up = (np.eye(3)[np.abs(vector).argmax()] * np.sign(vector) for vector in (across, rise))
-    shins = [unit(rest[f"{side}_knee"] - rest[f"{side}_ankle"]) for side in SIDES]
-    if left @ up or min(shin @ up for shin in shins) < 0.8:
-        return {}
-    facing = np.column_stack([left, np.cross(up, left), up])
-    stances = {"head": facing} if "head" in rest else {}
-    for side, outward, shin in zip(SIDES, (left, -left), shins):
-        forearm = rest[f"{side}_wrist"] - rest[f"{side}_elbow"]
-        stances[f"{side}_wrist"] = Rotation.align_vectors(forearm, outward)[0].as_matrix() @ facing
-        stances[f"{side}_ankle"] = Rotation.align_vectors(shin, up)[0].as_matrix() @ facing
-    return stances

@@ -1,7 +1,7 @@
 """Panoptic Studio skeletons: a JSON file per frame, or one person's frames in an npz file."""
 
+import re
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -9,8 +9,9 @@ from tqdm import tqdm
 
 from virtualdome.arrays import Array
 from virtualdome.errors import reading
-from virtualdome.files import listing, read_arrays, read_text
+from virtualdome.files import listing, read_text
 from virtualdome.motion.event import Event, Track, named_track, require_within_limit
+from virtualdome.motion.source import Source
 from virtualdome.panoptic import METRES, TO_WORLD
 
 _LIMBS = [
@@ -35,8 +36,9 @@ class _Frame(msgspec.Struct):
     stream: str = msgspec.field(default="hd", name="fpsType")
 
 
-def read_skeletons(path: Path) -> Event:
+def read_skeletons(source: Source) -> Event:
     """One frame's file, or a folder of them in the order of their names."""
+    path = source.file
     paths = listing(path, {".json"}) if path.is_dir() else [path]
     if not paths:
         raise ValueError("holds no Panoptic skeleton files (*.json)")
@@ -58,13 +60,17 @@ def read_skeletons(path: Path) -> Event:
         joints = np.zeros((max(frames) + 1 - start, count, 4))
         joints[np.array(list(frames)) - start] = list(frames.values())
         tracks.append(_track(joints, start))
-    return Event(VGA_FPS if frame.stream.lower().startswith("vga") else HD_FPS, len(paths), tracks)
+    # A folder may hold only every n-th frame, which its files' numbers show.
+    steps = np.diff([int((re.findall(r"\d{1,9}", file.stem) or [0])[-1]) for file in paths])
+    stride = max(float(np.median(steps)), 1) if len(steps) else 1
+    return Event((VGA_FPS if frame.stream.lower().startswith("vga") else HD_FPS) / stride, len(paths), tracks)
 
 
-def read_poses(path: Path) -> Event:
-    poses = read_arrays(path, limit_mb=1024).get("poses", np.zeros(0))
+def panoptic_event(poses: Array) -> Event:
     if poses.ndim != 3 or poses.shape[1] not in ORDERS or poses.shape[2] not in (3, 4) or poses.dtype.kind not in "fi":
-        raise ValueError("needs an array `poses` of Panoptic skeletons, of shape (frames, 19 or 15, 3 or 4)")
+        raise ValueError(
+            "needs an array `poses` of Panoptic skeletons, of shape (frames, 19 or 15, 3 or 4); or set `skeleton`"
+        )
     require_within_limit(len(poses))
     return Event(HD_FPS, len(poses), [_track(poses, 0)])
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from virtualdome.arrays import Array
 from virtualdome.casting.figure import Figure
+from virtualdome.classes import UNKNOWN
 from virtualdome.dataset import Sample
 from virtualdome.dataset.record import Record, record_of
 from virtualdome.dataset.writing import adding
@@ -18,8 +20,9 @@ from virtualdome.rendering.job import Job
 from virtualdome.rig.camera import Camera
 from virtualdome.shading.engines import ENGINES, Backdrop
 from virtualdome.shading.stage import Darkroom
+from virtualdome.shading.variation import Conditions, draw_conditions
 from virtualdome.surface import Surface, join
-from virtualdome.tracing.groups import split_faces
+from virtualdome.tracing.groups import stencils_by_group
 from virtualdome.tracing.view import Subject, View, empty_view
 
 # A worker keeps cameras' views of the empty set up to this many bytes, at about these bytes a pixel.
@@ -34,6 +37,7 @@ class Snapshot:
     figures: list[Figure]
     subjects: list[Subject]
     lit: Any  # what the engine prepared, if there is an engine and anyone to light
+    conditions: Conditions
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +50,8 @@ class Station:
 
 
 def cameras_kept(job: Job) -> int:
-    width, height = job.recipe.cameras.size
-    return BUDGET // (width * height * (LABEL_BYTES + COLOUR_BYTES * (job.recipe.render.engine != "none")))
+    pixels = max(camera.size[0] * camera.size[1] for camera in job.cameras)
+    return BUDGET // (pixels * (LABEL_BYTES + COLOUR_BYTES * (job.recipe.render.engine != "none")))
 
 
 def batch_size(job: Job) -> int:
@@ -63,18 +67,20 @@ class Studio:
 
     def snapshot(self, instant: int) -> Snapshot:
         figures = self._job.director.cast(instant)
-        lit = self._engine.prepare(join([figure.surface for figure in figures])) if self._engine and figures else None
-        return Snapshot(figures, [self._subject(figure.id, figure.surface) for figure in figures], lit)
+        conditions, lit = draw_conditions(self._job.recipe.variation, self._job.recipe.seed, instant), None
+        if self._engine and figures:
+            lit = self._engine.prepare(conditions.lit(join([figure.surface for figure in figures])))
+        return Snapshot(figures, [self._subject(figure.id, figure.surface) for figure in figures], lit, conditions)
 
     def sample(self, snapshot: Snapshot, station: Station) -> tuple[dict[str, Array], Record]:
         """The images, with a row per pixel, and the record."""
-        view = station.view.with_subjects(snapshot.subjects)
+        view, backdrop = station.view.with_subjects(snapshot.subjects), station.backdrop
         images = view.labels | self._layers(view)
-        if self._engine and station.backdrop:
-            empty = snapshot.lit is None
-            images["rgb"] = (
-                to_srgb(station.backdrop.plate.light) if empty else self._engine.develop(snapshot.lit, station.backdrop)
+        if self._engine and backdrop:
+            clean = (
+                to_srgb(backdrop.plate.light) if snapshot.lit is None else self._engine.develop(snapshot.lit, backdrop)
             )
+            images["rgb"] = snapshot.conditions.photographed(view.image(clean), view.camera.name).reshape(-1, 3)
         return images, record_of(view, snapshot.figures)
 
     def write(self, folders: dict[int, Path]) -> None:
@@ -103,15 +109,17 @@ class Studio:
     def _station(self, camera: Camera) -> Station:
         job, scenery, backdrop = self._job, self._job.scenery.surface, None
         view = empty_view(camera, len(job.groups), job.depth_unit).with_subjects([self._subject(0, scenery)])
+        view = view.with_unknown(job.occluders(camera), job.scenery.classes.index("floor"), not job.scenery.modelled)
         if self._engine:
+            occluders = np.where(view.labels["semantic"] == UNKNOWN, view.depth, np.float32(np.inf))
             hits = view.rays.trace(camera.to_camera(scenery.vertices), scenery.faces)
-            backdrop = Backdrop.of(camera, job.plate(camera, self._darkroom), scenery, hits)
+            backdrop = Backdrop.of(camera, job.plate(camera, self._darkroom), scenery, hits, occluders)
         return Station(
             view, backdrop, {name: (rows, encode_image(view.image(rows))) for name, rows in self._layers(view).items()}
         )
 
     def _subject(self, instance: int, surface: Surface) -> Subject:
-        return Subject(instance, surface, split_faces(surface, self._job.group_of_class))
+        return Subject(instance, surface, stencils_by_group(surface, self._job.group_of_class))
 
     def _layers(self, view: View) -> dict[str, Array]:
         return {f"layer-{group}": layer for group, layer in zip(self._job.groups, view.layers)}

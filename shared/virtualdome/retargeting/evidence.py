@@ -6,9 +6,9 @@ import numpy as np
 
 from virtualdome.arrays import Array, ramp
 from virtualdome.bodies.body import Parameters
-from virtualdome.bodies.skeleton import KEYPOINTS, SIDES, both
+from virtualdome.bodies.skeleton import KEYPOINTS, ORIENTED, SIDES, both
 from virtualdome.motion.event import Track
-from virtualdome.retargeting.puppet import MARKERS, ORIENTED, Puppet
+from virtualdome.retargeting.puppet import MARKERS, Puppet
 
 NOISE, ANGLE_NOISE = 0.01, 0.12  # standard deviations of a sure joint, in metres, and of an orientation, in radians
 FEWEST_JOINTS = 4

@@ -7,12 +7,12 @@ import numpy as np
 
 from virtualdome.arrays import Array
 from virtualdome.bodies.body import Body
-from virtualdome.bodies.free import free_body
 from virtualdome.bodies.skeleton import KEYPOINTS
 from virtualdome.errors import InputError, reading
 from virtualdome.files import replacing
 from virtualdome.motion import read_event
 from virtualdome.motion.event import Event
+from virtualdome.motion.source import Source
 from virtualdome.retargeting import retarget
 from virtualdome.retargeting.clip import Performance
 from virtualdome.retargeting.puppet import puppet_of
@@ -46,11 +46,11 @@ def joint_errors(arrays: dict[str, Array], person: int) -> Array:
     return errors[np.isfinite(errors)]
 
 
-def retarget_files(paths: Sequence[Path], out: Path) -> dict[str, Array]:
-    """Fit the free body to motion files that share one space and clock, and write the result."""
-    if any(out.resolve() == path.resolve() for path in paths):
+def retarget_files(sources: Sequence[Source], out: Path, body: Body) -> dict[str, Array]:
+    """Fit the body to motion files that share one space and clock, and write the result."""
+    if any(out.resolve() == source.file.resolve() for source in sources):
         raise InputError(out, "is the motion to be read; choose another name for the fit")
-    event, body = read_event(paths), free_body()
+    event = read_event(sources)
     arrays = fit_arrays(event, retarget(event, body), body)
     with reading(out), replacing(out) as scratch, scratch.open("wb") as file:
         np.savez(file, **arrays)

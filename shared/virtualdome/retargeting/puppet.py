@@ -8,12 +8,12 @@ from scipy.spatial.transform import Rotation
 
 from virtualdome.arrays import Array, unit
 from virtualdome.bodies.body import Body, shaped
-from virtualdome.bodies.skeleton import FINGERS, KEYPOINTS, SIDES, both
+from virtualdome.bodies.skeleton import FINGERS, KEYPOINTS, ORIENTED, SIDES
+from virtualdome.bodies.t_pose import t_pose
 from virtualdome.retargeting.freedoms import FREEDOMS, SWING, X, Y, Z
 from virtualdome.retargeting.solver import Chain
 
-# Markers are the keypoints, then the X and Z axes of each of these bones.
-ORIENTED = ("head", *both("wrist", "ankle"))
+# Markers are the keypoints, then the X and Z axes of each ORIENTED bone.
 MARKERS = len(KEYPOINTS) + 2 * len(ORIENTED)
 
 
@@ -47,7 +47,7 @@ class Puppet:
         pose = np.zeros((len(self.stance), 3))
         for side, mirror in zip(SIDES, (1, -1)):
             grip, hand = rng.beta(1.3, 2.2), self.stance[self.body.bone(f"{side}_wrist")]
-            for finger in FINGERS:
+            for finger in FINGERS if f"{side}_index1" in self.body.joint_names else ():
                 curl = np.clip(grip + rng.normal(0, 0.15), 0, 1) * 1.45 - 0.25
                 axis = 0.4 * unit(Y * mirror + Z * mirror) if finger == "thumb" else Y * mirror
                 pose[[self.body.bone(f"{side}_{finger}{n}") for n in (1, 2, 3)]] = np.outer(
@@ -58,7 +58,7 @@ class Puppet:
 
 @cache
 def puppet_of(body: Body) -> Puppet:
-    stance, joints = _stance(body), body.joints
+    stance, joints = t_pose(body), body.joints
     links = sorted({(0, SWING)} | {(body.bone(bone), f.stage) for f in FREEDOMS for bone in f.bones})
     bones = np.array([bone for bone, _ in links])
     last = {bone: link for link, (bone, _) in enumerate(links)}
@@ -100,27 +100,3 @@ def puppet_of(body: Body) -> Puppet:
         len(KEYPOINTS),
     )
     return Puppet(body, stance, bones, offsets, bases.swapaxes(0, 1), chain)
-
-
-def _stance(body: Body) -> Array:
-    def at(name: str) -> Array:
-        return body.joints[0, body.bone(name)]
-
-    def turn(rest: list[Array], wanted: list[Array]) -> Array:
-        """Match the first direction exactly, and the second as nearly as that allows."""
-        return Rotation.align_vectors(wanted, unit(rest), weights=[np.inf, 1])[0].as_matrix()
-
-    own = {}
-    for side, outward in zip(SIDES, (X, -X)):
-        names = ("shoulder", "elbow", "wrist", "middle1", "index1", "pinky1", "hip", "knee", "ankle")
-        shoulder, elbow, wrist, middle, index, pinky, hip, knee, ankle = (at(f"{side}_{name}") for name in names)
-        hinge = [np.cross(elbow - shoulder, Y), np.cross(outward, Y)]
-        own[f"{side}_shoulder"] = turn([elbow - shoulder, hinge[0]], [outward, hinge[1]])
-        own[f"{side}_elbow"] = turn([wrist - elbow, hinge[0]], [outward, hinge[1]])
-        own[f"{side}_wrist"] = turn([middle - wrist, pinky - index], [outward, Y])
-        own[f"{side}_hip"], own[f"{side}_knee"] = turn([hip - knee, Y], [Z, Y]), turn([knee - ankle, Y], [Z, Y])
-        own[f"{side}_ankle"] = np.eye(3)
-    stance = np.tile(np.eye(3), (len(body.parents), 1, 1))
-    for bone, name in enumerate(body.joint_names):
-        stance[bone] = own.get(name, stance[body.parents[bone]])
-    return stance

@@ -22,6 +22,7 @@ class Camera:
     size: tuple[int, int]  # width, height
     kind: str = ""  # the hardware: "vga", "hd" or "kinect-color" in a Panoptic dome
     panel: int = 0  # the dome panel that holds it, if any
+    fisheye: bool = False  # whether `dist` is the four coefficients of cv2.fisheye
 
     def __post_init__(self) -> None:
         if fault := self._fault():
@@ -32,8 +33,8 @@ class Camera:
             return "names become file names, so they hold up to 100 letters, digits, spaces, '_', '-' and '.'"
         if (self.K.shape, self.R.shape, self.t.shape) != ((3, 3), (3, 3), (3,)):
             return "K and R must be 3x3, and t must have 3 values"
-        if self.dist.shape not in ((4,), (5,), (8,)):
-            return f"has {self.dist.size} distortion coefficients, not 4, 5 or 8"
+        if self.dist.shape not in ((4,), (5,), (8,))[: 1 if self.fisheye else 3]:
+            return f"has {self.dist.size} distortion coefficients, not 4, 5 or 8, or 4 for a fisheye"
         if not all(np.isfinite(values).all() for values in (self.K, self.R, self.t, self.dist)):
             return "holds a value that is not a finite number"
         if min(self.size) < 1 or min(self.K[0, 0], self.K[1, 1]) <= 0:
@@ -53,7 +54,7 @@ class Camera:
     @property
     def key(self) -> Array:
         """The numbers that decide its rays."""
-        return np.concatenate([self.K, self.R, self.t, self.dist, self.size], axis=None).round(9) + 0
+        return np.concatenate([self.K, self.R, self.t, self.dist, self.size, self.fisheye], axis=None).round(9) + 0
 
     def window(self, size: tuple[int, int], fit: Fit) -> tuple[Array, Array]:
         """The scale (2,) and shift (2,) that take this camera's pixel coordinates to those of an image of `size`."""
@@ -75,12 +76,12 @@ class Camera:
         """(N, 2) pixel positions of world points; NaN behind the camera and beyond the lens's fold."""
         local = self.to_camera(points)
         ideal = local[:, :2] / np.where(local[:, 2:] > 0, local[:, 2:], np.nan)
-        return distort(ideal, self.dist) * self.focal + self.K[:2, 2]
+        return distort(ideal, self.dist, self.fisheye) * self.focal + self.K[:2, 2]
 
     def unproject(self, pixels: Array) -> Array:
         """(..., 2): where each pixel's ray meets the camera's plane z = 1; NaN for a pixel with no ray."""
         distorted = (pixels - self.K[:2, 2]) / self.focal
-        return undistort(distorted.reshape(-1, 2), self.dist).reshape(pixels.shape)
+        return undistort(distorted.reshape(-1, 2), self.dist, self.fisheye).reshape(pixels.shape)
 
     def pixels(self) -> Array:
         """(H, W, 2) coordinates of the pixel centres."""

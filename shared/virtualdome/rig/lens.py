@@ -1,4 +1,4 @@
-"""OpenCV's lens model, forward and inverse, between the ideal and the distorted plane z = 1.
+"""OpenCV's lens models, forward and inverse, between the ideal and the distorted plane z = 1.
 
 Fitted polynomials fold back beyond some radius, where two directions land on one pixel. Both directions of the
 mapping stop at that radius and give NaN beyond it.
@@ -12,20 +12,20 @@ from virtualdome.compiled import kernel
 WIDEST = float(np.tan(np.radians(85)))
 
 
-def distort(points: Array, coefficients: Array) -> Array:
-    """(N, 2) ideal points as the lens bends them. `coefficients` are k1, k2, p1, p2, k3[, k4, k5, k6]."""
-    lens = _padded(coefficients)
+def distort(points: Array, coefficients: Array, fisheye: bool) -> Array:
+    """(N, 2) ideal points as the lens bends them. `coefficients` are in OpenCV's order."""
+    lens = _padded(coefficients, fisheye)
     return _distort(np.ascontiguousarray(points, float), lens, _fold_radius(lens))
 
 
-def undistort(points: Array, coefficients: Array) -> Array:
+def undistort(points: Array, coefficients: Array, fisheye: bool) -> Array:
     """The (N, 2) ideal points that the lens bends onto `points`."""
-    lens = _padded(coefficients)
+    lens = _padded(coefficients, fisheye)
     return _undistort(np.ascontiguousarray(points, float), lens, _fold_radius(lens))
 
 
-def _padded(coefficients: Array) -> Array:
-    lens = np.zeros(8)
+def _padded(coefficients: Array, fisheye: bool) -> Array:
+    lens = np.append(np.zeros(8), fisheye)
     lens[: len(coefficients)] = coefficients
     return lens
 
@@ -33,6 +33,11 @@ def _padded(coefficients: Array) -> Array:
 @kernel
 def _bend(x: float, y: float, k: Array) -> tuple[float, float]:
     r2 = x * x + y * y
+    if k[8]:
+        radius = max(np.sqrt(r2), 1e-12)
+        a2 = np.arctan(radius) ** 2
+        gain = np.sqrt(a2) * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3])))) / radius
+        return x * gain, y * gain
     gain = (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))) / (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])))
     return (
         x * gain + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x),

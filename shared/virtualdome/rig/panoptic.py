@@ -8,8 +8,7 @@ import numpy as np
 from virtualdome.files import read_text
 from virtualdome.panoptic import METRES, TO_WORLD
 from virtualdome.rig.camera import Camera
-
-Row = tuple[float, float, float]
+from virtualdome.rig.formats import Row, SizeOf
 
 
 class _Camera(msgspec.Struct):
@@ -27,7 +26,7 @@ class _Calibration(msgspec.Struct):
     cameras: list[_Camera]
 
 
-def read_panoptic(path: Path) -> list[Camera]:
+def read_panoptic(path: Path, size_of: SizeOf) -> list[Camera]:
     return [
         Camera(
             name=entry.name,

@@ -1,18 +1,17 @@
 """The VirtualDome (PanoSynth, appendix B): panels, lenses, floor and lights, fitted around a rig."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 from virtualdome.arrays import Array, frames_about, ramp, unit
 from virtualdome.classes import PEOPLE, class_names
-from virtualdome.errors import InputError
 from virtualdome.rig.camera import Camera
 from virtualdome.rig.geodesic import APOTHEM, CENTRE, YAW, camera_panels, direction, face_normals
-from virtualdome.sets import Set, Space
+from virtualdome.sets import Set
 from virtualdome.sets.shapes import box, discs, polygon, solid
+from virtualdome.sets.space import Space
 from virtualdome.surface import Material, Surface, join, patch
 
 CLASSES = class_names(("floor", "wall"))
@@ -23,22 +22,13 @@ PANEL_ALBEDO, FLOOR_ALBEDO = np.array([0.50, 0.515, 0.43]), np.array([0.30, 0.29
 SEAM_ALBEDO, LENS_ALBEDO = np.array([0.13, 0.13, 0.10]), np.full(3, 0.02)
 # The panels glow with light that has bounced many times, which spares Cycles those bounces and their noise.
 WALL_GLOW, CEILING_GLOW, TUBE = 0.18, 1.9, Material(glow=2.5)
-FURTHEST = 100  # metres
 LENS_RADII = {"vga": 0.009, "hd": 0.052}
 SEAM = 0.003  # metres between a panel's edge and the true edge of its face, and from the panel to the dark shell behind
 
 
-def build_dome(rig: Sequence[Camera], source: Path | str = "rig") -> Set:
+def build_dome(rig: Sequence[Camera]) -> Set:
     """A dome with every camera of `rig` just inside its walls."""
     positions = np.array([camera.centre for camera in rig])
-    if (extent := np.abs(positions).max()) > FURTHEST:
-        raise InputError(
-            source, f"a camera is {extent:.0f} m from the origin, past the limit of {FURTHEST}; check the unit"
-        )
-    if positions[:, 2].min() <= 0:
-        raise InputError(
-            source, f"camera {rig[int(positions[:, 2].argmin())].name!r} is below the floor; check which way is up"
-        )
     centre, yaw = _stance(rig)
     normals = face_normals(yaw)
     apothem = max(APOTHEM, float(((positions - centre) @ normals.T).max()) + 0.02)
@@ -57,7 +47,7 @@ def build_dome(rig: Sequence[Camera], source: Path | str = "rig") -> Set:
         *_lights(middle, np.linalg.norm(footprint - middle, axis=1).min(), yaw),
     ]
     groups = {"background": ("floor", "wall"), "people": PEOPLE}
-    return Set(join(surfaces), CLASSES, groups, Space(walls, (middle + (footprint - middle) * 0.78)[:, :2]))
+    return Set(join(surfaces), CLASSES, groups, Space(walls, (middle + (footprint - middle) * 0.9)[:, :2]))
 
 
 def _stance(rig: Sequence[Camera]) -> tuple[Array, float]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import ConvexHull, Delaunay
 
-from virtualdome.arrays import Array, frames_about
+from virtualdome.arrays import Array, frames_about, unit
 
 Mesh = tuple[Array, Array]
 
@@ -46,3 +46,40 @@ def solid(corners: Array) -> Mesh:
 
 def box(centre: Array, half_axes: Array) -> Mesh:
     return solid(centre + (2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) @ half_axes)
+
+
+def ear_triangles(outline: Array) -> Array:
+    """Triangles that fill an anticlockwise (n, 2) outline, which need not be convex."""
+
+    def turns(a: Array, b: Array, c: Array) -> Array:
+        return (b - a)[0] * (c - a)[..., 1] - (b - a)[1] * (c - a)[..., 0]
+
+    left, triangles = list(range(len(outline))), []
+    while len(left) > 2:
+        for index in range(len(left)):
+            ear = [left[index - 2], left[index - 1], left[index]]
+            (a, b, c), others = outline[ear], outline[[k for k in left if k not in ear]]
+            inside = (turns(a, b, others) >= 0) & (turns(b, c, others) >= 0) & (turns(c, a, others) >= 0)
+            if turns(a, b, c) == 0 or (turns(a, b, c) > 0 and not inside.any()):
+                triangles.append(ear)
+                left.remove(ear[1])
+                break
+        else:
+            raise ValueError("the outline crosses itself")
+    return np.array(triangles)
+
+
+def subdivided(vertices: Array, faces: Array, step: float) -> Mesh:
+    """The same surface, with sharp edges, in triangles no longer than `step`."""
+    triangles, done = vertices[faces], []
+    while len(triangles):
+        lengths = np.linalg.norm(triangles - np.roll(triangles, -1, axis=1), axis=2)
+        long = lengths.max(axis=1) > step
+        done.append(triangles[~long])
+        order = (lengths[long].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(triangles[long], order[..., None], axis=1).swapaxes(0, 1)
+        triangles = np.concatenate([np.stack([a, (a + b) / 2, c], axis=1), np.stack([(a + b) / 2, b, c], axis=1)])
+    corners = np.concatenate(done)
+    facing = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])).repeat(3, axis=0).round(3)
+    merged, indices = np.unique(np.hstack([corners.reshape(-1, 3), facing]) + 0, axis=0, return_inverse=True)
+    return merged[:, :3], indices.reshape(-1, 3)

@@ -1,5 +1,6 @@
 """A camera's real footage: a photo, a video, or a folder of photos, named after the camera."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,24 +17,39 @@ VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".avi", ".mkv", ".webm", ".m4v", ".m
 MOST_FRAMES = 31
 
 
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
 def find_footage(folder: Path, camera: str) -> Path:
-    """The entry of `folder` named after the camera, in any letter case, perhaps after a prefix such as `hd_`."""
+    if found := named_after(folder, camera):
+        return found
+    raise InputError(
+        folder, f"has no image, video or folder named after camera {camera!r}; add one, or set cameras.select"
+    )
+
+
+def footage_size(path: Path) -> tuple[int, int]:
+    for _, frame in _frames(path):
+        return frame.shape[1], frame.shape[0]
+    raise InputError(path, "holds no picture that can be read")
+
+
+def named_after(folder: Path, camera: str) -> Path | None:
+    """The entry named after the camera, whatever the case and punctuation, perhaps after a prefix such as `hd_`."""
     with reading(folder):
         entries = [
             p
             for p in folder.iterdir()
             if p.name[0] != "." and (p.is_dir() or p.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES)
         ]
-    names = {path: (path.name if path.is_dir() else path.stem).lower() for path in sorted(entries)}
-    found = [path for path, name in names.items() if name == camera.lower()]
-    found = found or [path for path, name in names.items() if name.partition("_")[2] == camera.lower()]
-    if not found:
-        raise InputError(
-            folder, f"has no image, video or folder named after camera {camera!r}; add one, or set cameras.select"
-        )
+    names = {path: path.name if path.is_dir() else path.stem for path in sorted(entries)}
+    found = [path for path, name in names.items() if name == camera]
+    found = found or [path for path, name in names.items() if _plain(name) == _plain(camera)]
+    found = found or [path for path, name in names.items() if _plain(name.partition("_")[2]) == _plain(camera)]
     if len(found) > 1:
         raise InputError(folder, f"{found[0].name} and {found[1].name} are both named after camera {camera!r}")
-    return found[0]
+    return found[0] if found else None
 
 
 def read_footage(path: Path, camera: Camera, size: tuple[int, int], fit: Fit) -> Array:
@@ -41,6 +57,11 @@ def read_footage(path: Path, camera: Camera, size: tuple[int, int], fit: Fit) ->
     scale, shift = camera.window(size, fit)
     frames = []
     for source, frame in _frames(path):
+        # A codec pads each side to a multiple of 16, and a calibration may count that margin or not.
+        margin = np.array(camera.size) - frame.shape[1::-1]
+        if 0 < np.abs(margin).max() < min(16, min(camera.size) / 40) and not margin.all():
+            right, below = margin.clip(0).tolist()
+            frame = np.pad(frame, ((0, below), (0, right), (0, 0)), "edge")[: camera.size[1], : camera.size[0]]
         own = np.array(frame.shape[1::-1])
         if abs(own[0] * camera.size[1] / (own[1] * camera.size[0]) - 1) > 0.01:
             raise InputError(

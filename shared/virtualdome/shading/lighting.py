@@ -9,6 +9,7 @@ from virtualdome.shading.albedo import Textures, vertex_albedo
 from virtualdome.shading.occlusion import CELL, gather_light
 from virtualdome.shading.probes import FRAMES, SOLID_ANGLES, Probes
 from virtualdome.surface import Surface
+from virtualdome.tracing.stencils import Stencils, stencils_of
 
 PEOPLE_CELL, SET_CELL = 0.12, 0.4  # metres over which points share their incoming radiance
 BOUNCE = 0.75  # the share of the ambient light that falls on a surface which is blocking another
@@ -18,6 +19,7 @@ BOUNCE = 0.75  # the share of the ambient light that falls on a surface which is
 class Lit:
     people: Surface
     textures: Textures
+    stencils: Stencils
     light: Array  # (V, 3) each vertex's radiance, to be multiplied by its texture
     ratio: Array  # (set's V, 3) the set's radiance with the people, over that without
 
@@ -64,4 +66,4 @@ class Lighting:
         before, after = unblocked[count:] + 1e-9, arriving[count:] + 1e-9
         dimming = 1 - (1 - self._shares @ (after / before)) * self._albedo / (1 - self._albedo)
         ratio = (self._glow + dimming * after) / (self._glow + before)
-        return Lit(people, Textures(people), people.tint * arriving[:count] * dimming, ratio)
+        return Lit(people, Textures(people), stencils_of(people), people.tint * arriving[:count] * dimming, ratio)

@@ -9,6 +9,7 @@ from virtualdome.images import to_linear, to_srgb
 from virtualdome.shading.composite import Plate
 
 CHANGE, CONTRAST = 7, 28  # sRGB levels: between frames, and between the photo and the rendered set
+WHITE = 0.35  # the radiance of a pale surface in the light that a real room is given
 
 
 def real_plate(frames: Array, rendered: Array) -> Plate:
@@ -33,11 +34,25 @@ def real_plate(frames: Array, rendered: Array) -> Plate:
     return Plate((light + blend * (fill - light)).reshape(-1, 3).astype(np.float32), gain)
 
 
+def unmodelled_plate(frames: Array) -> Plate:
+    """As `real_plate`, where there is no render of the room. Lingerers are painted over from around them, and people
+    are exposed so that white clothes are about as bright as the plate's bright parts."""
+    median = np.median(frames, axis=0).astype(np.float32)
+    light = to_linear(
+        cv2.inpaint(median.round().astype(np.uint8), _lingering(frames, median).astype(np.uint8), 3, cv2.INPAINT_TELEA)
+    )
+    pixels = light.reshape(-1, 3)
+    brightness = pixels.mean(axis=1)
+    low, high = np.percentile(brightness, [70, 95])
+    white = pixels[(brightness >= low) & (brightness <= high)].mean(axis=0)
+    return Plate(pixels, ((white + white.mean()) / 2 / WHITE).astype(np.float32))
+
+
 def _gain(light: Array, rendered: Array) -> Array:
     return np.median(((light + 1e-4) / (rendered + 1e-4)).reshape(-1, 3), axis=0).astype(np.float32)
 
 
-def _lingering(frames: Array, median: Array, expected: Array) -> Array:
+def _lingering(frames: Array, median: Array, expected: Array | None = None) -> Array:
     """(H, W) regions that do not keep still, with whatever adjoins them and is unlike the set."""
 
     def disc(share: float) -> Array:
@@ -50,7 +65,13 @@ def _lingering(frames: Array, median: Array, expected: Array) -> Array:
     steady = [
         frame * (np.median((median[::4, ::4] + 1) / (frame[::4, ::4] + 1.0))).astype(np.float32) for frame in frames
     ]
-    restless = np.mean([differs(frame, median, CHANGE) for frame in steady], axis=0) > 0.5
+    change = CHANGE if expected is not None else 2 * CHANGE
+    restless = np.mean([differs(frame, median, change) for frame in steady], axis=0) > (
+        0.5 if expected is not None else 0.35
+    )
+    if expected is None:  # A limb that keeps still shows only by its trembling edges.
+        outlined = ndimage.binary_fill_holes(cv2.morphologyEx(restless.astype(np.uint8), cv2.MORPH_CLOSE, disc(0.03)))
+        return cv2.dilate(cv2.morphologyEx(outlined.astype(np.uint8), cv2.MORPH_OPEN, disc(0.008)), disc(0.02)) > 0
     unlike = cv2.morphologyEx(differs(median, expected, CONTRAST).astype(np.uint8), cv2.MORPH_OPEN, disc(0.008))
     suspect = ndimage.binary_fill_holes(cv2.morphologyEx(unlike | restless, cv2.MORPH_CLOSE, disc(0.012)))
     regions, count = ndimage.label(cv2.morphologyEx(suspect.astype(np.uint8), cv2.MORPH_OPEN, disc(0.005)))

@@ -8,6 +8,7 @@ import numpy as np
 from virtualdome.arrays import Array
 from virtualdome.errors import unknown
 from virtualdome.surface import Surface
+from virtualdome.tracing.stencils import Stencils, stencils_of
 
 
 def group_of_class(groups: Mapping[str, Sequence[str]], classes: Sequence[str]) -> Array:
@@ -26,8 +27,10 @@ def group_of_class(groups: Mapping[str, Sequence[str]], classes: Sequence[str]) 
     return table
 
 
-def split_faces(surface: Surface, table: Array) -> dict[int, Array | None]:
-    """The indices of the surface's faces in each group that it has; None stands for all of them."""
-    groups = table[surface.classes]
-    present = np.flatnonzero(np.bincount(groups)).tolist()
-    return {group: None if len(present) == 1 else np.flatnonzero(groups == group) for group in present}
+def stencils_by_group(surface: Surface, table: Array) -> dict[int, Stencils]:
+    """For each group that the surface has, the stencils that stop rays at that group alone."""
+    stencils = stencils_of(surface)
+    present = np.bincount(surface.classes, minlength=256) + np.bincount(stencils.texels, minlength=256) > 0
+    return {
+        group: stencils._replace(wanted=table == group) for group in np.unique(table[present]).tolist() if group >= 0
+    }

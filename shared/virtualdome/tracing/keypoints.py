@@ -4,6 +4,7 @@ import numpy as np
 
 from virtualdome.arrays import Array
 from virtualdome.bodies.skeleton import KEYPOINTS, PARTS
+from virtualdome.classes import UNKNOWN
 from virtualdome.tracing.view import View
 
 OUT_OF_FRAME, HIDDEN, VISIBLE = 0, 1, 2
@@ -31,6 +32,7 @@ def _tables() -> tuple[Array, Array]:
         side, _, joint = ("", "", name) if name in _FLESH else name.partition("_")
         thickness[k], parts = _FLESH[joint]
         through[k, [PARTS.index(part if part in PARTS else f"{side}_{part}") for part in parts.split()]] = True
+    through[:, UNKNOWN] = True
     return thickness, through
 
 

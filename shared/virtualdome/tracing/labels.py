@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from virtualdome.arrays import Array, unit
+from virtualdome.classes import UNKNOWN
 from virtualdome.rig.camera import Camera
 from virtualdome.surface import Surface
 from virtualdome.tracing.interpolation import at_corners, at_vertices
@@ -29,7 +30,7 @@ class Label:
 
 
 def semantic(seen: Seen) -> Array:
-    return seen.surface.classes.take(seen.hits.face)
+    return seen.hits.label
 
 
 def instance(seen: Seen) -> Array:
@@ -41,9 +42,9 @@ def depth(seen: Seen) -> Array:
 
 
 def uv(seen: Seen) -> Array:
-    return np.column_stack(
-        [np.rint(65535 * at_corners(seen.surface.uv, seen.hits).clip(0, 1)), seen.surface.parts.take(seen.hits.face)]
-    )
+    coordinates = at_corners(seen.surface.uv, seen.hits)
+    parts = np.where(coordinates[:, 0] == -1, UNKNOWN, seen.surface.parts.take(seen.hits.face))
+    return np.column_stack([np.rint(65535 * coordinates.clip(0, 1)), parts])
 
 
 def normal(seen: Seen) -> Array:

@@ -11,8 +11,17 @@ import numpy as np
 
 from virtualdome.arrays import Array
 from virtualdome.compiled import kernel
+from virtualdome.tracing.stencils import SOLID, Stencils
 
 NEAR = 0.01  # metres; nothing nearer to a camera is seen
+_NONE = Stencils(
+    np.zeros(0, np.uint8),
+    np.zeros((0, 3), int),
+    np.zeros(0, np.int32),
+    np.zeros((0, 3, 2), np.float32),
+    np.zeros(0, np.uint8),
+    SOLID,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,16 +30,19 @@ class Hits:
     depth: Array  # (n,) float32 z-depth
     face: Array  # (n,) int32
     barycentric: Array  # (n, 2) float32 weights of the face's second and third corners
+    label: Array  # (n,) uint8 class
 
     def __getitem__(self, chosen: Array) -> "Hits":
-        return Hits(*(values.take(chosen, axis=0) for values in (self.ray, self.depth, self.face, self.barycentric)))
+        return Hits(
+            *(values.take(chosen, axis=0) for values in (self.ray, self.depth, self.face, self.barycentric, self.label))
+        )
 
 
 class Rays:
     def __init__(self, points: Array) -> None:
         """`points` (N, 2) are where the rays meet the plane z = 1, or NaN where there is no ray."""
-        self.count = len(points)
-        index = np.flatnonzero(np.isfinite(points[:, 0]))
+        self.count, self.exist = len(points), np.isfinite(points[:, 0])
+        index = np.flatnonzero(self.exist)
         points = points[index]
         low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else (np.zeros(2), np.zeros(2))
         cell = max(np.sqrt(np.prod(high - low) / max(len(points), 1)) / 1.4, (high - low).max() / 8192, 1e-9)
@@ -41,15 +53,19 @@ class Rays:
         self._index, self._points = index[order].astype(np.int32), points[order]
         self._starts = np.append(0, np.cumsum(np.bincount(cells, minlength=columns * rows))).astype(np.int32)
 
-    @property
-    def nbytes(self) -> int:
-        return self._index.nbytes + self._points.nbytes + self._starts.nbytes
+    def trace(self, vertices: Array, faces: Array, stencils: Stencils = _NONE) -> Hits:
+        """The nearest face along each ray. `vertices` are in camera space. With `stencils`, hits have their classes,
+        and rays pass through holes and unwanted classes."""
+        return Hits(*_trace(vertices, faces, stencils, self._points, self._starts, self._index, *self._grid))
 
-    def trace(self, vertices: Array, faces: Array, chosen: Array | None = None) -> Hits:
-        """The nearest of `faces`, or of those with indices `chosen`, along each ray. `vertices` are in camera space."""
-        own = faces if chosen is None else faces.take(chosen, axis=0)
-        ray, depth, face, barycentric = _trace(vertices, own, self._points, self._starts, self._index, *self._grid)
-        return Hits(ray, depth, face if chosen is None else chosen.take(face).astype(np.int32), barycentric)
+
+@kernel
+def _texel(stencils: Stencils, f: int, v: float, w: float) -> int:
+    start, height, width = stencils.layout[stencils.material[f]]
+    uv = stencils.uv[f]
+    x = uv[0, 0] + v * (uv[1, 0] - uv[0, 0]) + w * (uv[2, 0] - uv[0, 0])
+    y = uv[0, 1] + v * (uv[1, 1] - uv[0, 1]) + w * (uv[2, 1] - uv[0, 1])
+    return stencils.texels[start + int(np.floor(-y * height)) % height * width + int(np.floor(x * width)) % width]
 
 
 @kernel
@@ -82,6 +98,7 @@ def _clipped_bounds(
 def _trace(
     vertices: Array,
     faces: Array,
+    stencils: Stencils,
     points: Array,
     starts: Array,
     index: Array,
@@ -90,7 +107,7 @@ def _trace(
     cell: float,
     columns: int,
     rows: int,
-) -> tuple[Array, Array, Array, Array]:
+) -> tuple[Array, Array, Array, Array, Array]:
     # Each vertex's cell, held just outside the grid; and which sides of the view it lies beyond.
     cells, beyond = np.empty((len(vertices), 2), np.int32), np.empty(len(vertices), np.uint8)
     first_row, last_row, common, any_near = rows, -1, 31, False
@@ -107,10 +124,14 @@ def _trace(
         first_row, last_row = 0, rows - 1
     first, last = (0, 0) if common else (starts[first_row * columns], starts[(last_row + 1) * columns])
     nearest, winner = np.full(last - first, np.inf, np.float32), np.full(last - first, -1, np.int32)
-    found = 0
+    classes, labels, found = stencils.classes, np.empty(last - first, np.uint8), 0
+    wanted, material, stencilled = stencils.wanted, stencils.material, stencils.layout[:, 1] > 0
     for f in range(0 if common else len(faces)):
         a, b, c = faces[f, 0], faces[f, 1], faces[f, 2]
         if beyond[a] & beyond[b] & beyond[c]:
+            continue
+        label, by_texel = (classes[f], stencilled[material[f]]) if len(classes) else (np.uint8(1), False)
+        if not (by_texel or wanted[label]):
             continue
         left, right = min(cells[a, 0], cells[b, 0], cells[c, 0]), max(cells[a, 0], cells[b, 0], cells[c, 0])
         top, bottom = min(cells[a, 1], cells[b, 1], cells[c, 1]), max(cells[a, 1], cells[b, 1], cells[c, 1])
@@ -129,11 +150,15 @@ def _trace(
                 if min(u * volume, v * volume, w * volume) >= slack:
                     depth = volume / (u + v + w)
                     if NEAR <= depth < nearest[i - first]:
+                        if by_texel:
+                            label = np.uint8(_texel(stencils, f, v / (u + v + w), w / (u + v + w)))
+                            if not wanted[label]:
+                                continue
                         found += winner[i - first] < 0
-                        nearest[i - first], winner[i - first] = depth, f
+                        nearest[i - first], winner[i - first], labels[i - first] = depth, f, label
 
     ray, depths, face = np.empty(found, np.int32), np.empty(found, np.float32), np.empty(found, np.int32)
-    barycentric, n = np.empty((found, 2), np.float32), 0
+    barycentric, kinds, n = np.empty((found, 2), np.float32), np.empty(found, np.uint8), 0
     for i in range(first, last):
         f = winner[i - first]
         if f >= 0:
@@ -141,7 +166,7 @@ def _trace(
             p, q, r = _edge(vertices, b, c), _edge(vertices, c, a), _edge(vertices, a, b)
             x, y = points[i, 0], points[i, 1]
             u, v, w = p[0] * x + p[1] * y + p[2], q[0] * x + q[1] * y + q[2], r[0] * x + r[1] * y + r[2]
-            ray[n], depths[n], face[n] = index[i], nearest[i - first], f
+            ray[n], depths[n], face[n], kinds[n] = index[i], nearest[i - first], f, labels[i - first]
             barycentric[n, 0], barycentric[n, 1] = v / (u + v + w), w / (u + v + w)
             n += 1
-    return ray, depths, face, barycentric
+    return ray, depths, face, barycentric, kinds

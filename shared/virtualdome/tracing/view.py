@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from virtualdome.arrays import Array
+from virtualdome.classes import UNKNOWN, VOID
 from virtualdome.rig.camera import Camera
 from virtualdome.surface import Surface
 from virtualdome.tracing.labels import LABELS, Seen
 from virtualdome.tracing.rays import Hits, Rays
+from virtualdome.tracing.stencils import Stencils
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +20,7 @@ class Subject:
 
     instance: int
     surface: Surface
-    groups: Mapping[int, Array | None]  # its faces in each group
+    groups: Mapping[int, Stencils]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,17 +55,28 @@ class View:
                 labels[name][visible.ray] = label.values(seen)
         return view
 
+    def with_unknown(self, occluders: Array, floor: int, everywhere: bool) -> "View":
+        """The view of a real room. Nothing is known of what the occluders' (pixels,) depths hide, unless a proxy
+        explains it; nor, if `everywhere`, of any pixel with a ray that meets no geometry."""
+        semantic = self.labels["semantic"]
+        masked = np.isfinite(occluders) & np.isin(semantic, [VOID, floor])
+        unknown = masked | (everywhere & (semantic == VOID) & self.rays.exist)
+        labels = {name: rows * (~unknown).reshape(-1, *[1] * (rows.ndim - 1)) for name, rows in self.labels.items()}
+        labels["semantic"][unknown] = UNKNOWN
+        layers = [np.where(unknown, np.uint8(UNKNOWN), self.layers[0]), *self.layers[1:]]
+        return replace(self, depth=np.where(masked, occluders, self.depth), labels=labels, layers=layers)
+
     def _trace(self, subject: Subject) -> list[Hits]:
         surface, found = subject.surface, []
         vertices = self.camera.to_camera(surface.vertices)
-        for group, faces in subject.groups.items():
-            hits = self.rays.trace(vertices, surface.faces, faces)
+        for group, stencils in subject.groups.items():
+            hits = self.rays.trace(vertices, surface.faces, stencils)
             if len(hits.ray):
                 nearer = np.flatnonzero(hits.depth < self.layer_depths[group].take(hits.ray))
                 pixels, depths = hits.ray.take(nearer), hits.depth.take(nearer)
                 self.layer_depths[group][pixels], self.layers[group][pixels] = (
                     depths,
-                    surface.classes.take(hits.face.take(nearer)),
+                    hits.label.take(nearer),
                 )
                 self.depth[pixels] = np.minimum(self.depth.take(pixels), depths)
                 found.append(hits)

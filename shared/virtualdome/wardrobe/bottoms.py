@@ -4,7 +4,7 @@ import numpy as np
 
 from virtualdome.arrays import ramp
 from virtualdome.classes import BOTTOM
-from virtualdome.wardrobe.fabrics import BOTTOMS, TOPS, fabric
+from virtualdome.wardrobe.fabrics import BOTTOMS, TOPS
 from virtualdome.wardrobe.form import Form
 from virtualdome.wardrobe.girth import measure
 from virtualdome.wardrobe.piece import Finish
@@ -16,7 +16,7 @@ def wear_bottom(form: Form) -> None:
     style = form.choose(trousers=(7.5, 5), shorts=(2.5, 1.3), leggings=(0, 1.5), skirt=(0, 2))
     if style == "skirt":
         weave = form.choose(plain=5, denim=1, checked=1, printed=2, striped=0.5)
-        finish = Finish(BOTTOM, np.ones(3), fabric(weave, TOPS, rng))
+        finish = form.cloth(BOTTOM, weave, TOPS)
         length = rng.uniform(0.33, 0.8)
         wear_legs(form, finish, min(length - 0.03, 0.5), 0.0)
         hang_skirt(form, finish, length, rng.uniform(0, 0.14))
@@ -28,7 +28,7 @@ def wear_bottom(form: Form) -> None:
         rng.uniform(0.2 if form.feminine else 0.36, 0.52) if style == "shorts" else min(rng.normal(0.98, 0.04), 0.99)
     )
     ease = 0.0 if style == "leggings" else rng.uniform(0.1, 0.8) if form.feminine else rng.uniform(0.45, 1.1)
-    wear_legs(form, Finish(BOTTOM, np.ones(3), fabric(weave, BOTTOMS, rng)), length, ease)
+    wear_legs(form, form.cloth(BOTTOM, weave, BOTTOMS), length, ease)
 
 
 def wear_legs(form: Form, finish: Finish, length: float, ease: float) -> None:

@@ -1,16 +1,34 @@
 """A person being dressed: one shape at rest, and the layers put on so far."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
 import numpy as np
 
 from virtualdome.arrays import Array, ramp
 from virtualdome.bodies.body import Body, shaped
 from virtualdome.surface import vertex_normals
+from virtualdome.wardrobe.fabrics import Palette, fabric
 from virtualdome.wardrobe.pattern import Limbs, pattern_of
 from virtualdome.wardrobe.piece import Finish, Piece, Shell, cut_shell, whole_faces
+from virtualdome.wardrobe.textures import Texture, material_of
+
+Item = TypeVar("Item")
+SWATCH = 0.4  # metres of cloth in one of the user's fabric images
 
 
 class Form:
-    def __init__(self, body: Body, shape: Array, femininity: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        body: Body,
+        shape: Array,
+        femininity: float,
+        rng: np.random.Generator,
+        share: float = 0.0,
+        fabrics: Sequence[Texture] = (),
+    ) -> None:
+        self._share, self._fabrics = share, fabrics
         self.pattern, self.feminine, self.rng = pattern_of(body), bool(femininity > 0.5), rng
         self.skin, self.joints = shaped(body.vertices, shape), shaped(body.joints, shape).astype(np.float32)
         self.outer = shaped(self.pattern.smooth, shape)  # the surface on which the next garment lies
@@ -25,6 +43,16 @@ class Form:
         """One of the names. A pair of odds is for men, then women."""
         weights = np.array([value[self.feminine] if isinstance(value, tuple) else value for value in odds.values()])
         return list(odds)[self.rng.choice(len(odds), p=weights / weights.sum())]
+
+    def own(self, items: Sequence[Item]) -> Item | None:
+        """One of the user's items, as often as the recipe asks for them."""
+        return items[self.rng.integers(len(items))] if items and self.rng.random() < self._share else None
+
+    def cloth(self, label: int, weave: str, palette: Palette) -> Finish:
+        own = self.own(self._fabrics)
+        return Finish(
+            label, np.ones(3), material_of(own) if own else fabric(weave, palette, self.rng), SWATCH if own else 1.0
+        )
 
     def joint(self, name: str) -> Array:
         return self.joints[self.pattern.body.bone(name)]
@@ -59,9 +87,18 @@ class Form:
         """Put on a shell whose vertices `own` lie `gap` outside the last layer, and are then moved by `moves`."""
         outer = self.outer.copy()
         outer[own] += self.normals[own] * np.reshape(gap, (-1, 1)) + moves
+        self.cover(cut < -0.03)
         self.shells.append(Shell(cut, outer, self.shown, finish))
         self.outer = np.where((cut < 0.02)[:, None], outer, self.outer)
         self.shown = np.where((cut < 0)[:, None], outer, self.shown)
+
+    def cover(self, vertices: Array) -> None:
+        """Take away what earlier pieces have over these (V,) vertices, as the next garment hides it."""
+        for index, piece in enumerate(self.pieces):
+            if (hidden := vertices[piece.anchors]).any():
+                self.pieces[index] = replace(
+                    piece, surface=piece.surface.part(~hidden[piece.surface.faces].all(axis=1))
+                )
 
     def nearest(self, points: Array, candidates: Array) -> Array:
         """For each point, the nearest of the body vertices `candidates`."""

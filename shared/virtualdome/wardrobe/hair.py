@@ -30,9 +30,9 @@ STYLES = {
 }
 
 
-def wear_hair(form: Form, colour: Array) -> None:
+def wear_hair(form: Form, colour: Array, style: str | None = None) -> None:
     pattern, rng = form.pattern, form.rng
-    style = form.choose(**{name: odds for name, (odds, _, _) in STYLES.items()})
+    style = style or form.choose(**{name: odds for name, (odds, _, _) in STYLES.items()})
     _, sides, top = STYLES[style]
     strands = noise(0.025, 0.025, rng) if style == "curly" else noise(0.01, 0.12, rng)
     finish = Finish(HAIR, colour, Material(cv2.merge([np.clip(1 + 0.2 * strands, 0.4, 1.4)] * 3)))

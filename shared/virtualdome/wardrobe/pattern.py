@@ -55,6 +55,7 @@ def pattern_of(body: Body) -> Pattern:
     weave[below_seat] = _unrolled(legs.weave[faces[below_seat]], 0.07)
     sleeves = arms.weight[faces].mean(axis=1) > 0.5
     weave[sleeves] = _unrolled(arms.weave[faces[sleeves]], 0.045) + np.array([0.5, 0])
+    weave[..., 1] += 0.073 - body.joints[0, body.bone("left_ankle"), 2]  # Heights are from the floor.
     vertex_uv, used = np.zeros((len(x), 2), np.float32), np.zeros(len(x), bool)
     vertex_uv[faces], used[faces] = body.uv, True
     parts = body.part_weights.argmax(axis=1).astype(np.uint8)

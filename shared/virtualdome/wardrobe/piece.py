@@ -13,6 +13,7 @@ from virtualdome.wardrobe.pattern import Pattern
 class Piece:
     surface: Surface  # at rest
     weights: Array  # (V, J)
+    anchors: Array  # (V,) the body's vertex beneath each
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Finish:
     label: int
     tint: Array  # (3,), or one colour for each vertex
     material: Material
+    repeat: float = 1.0  # metres after which its texture repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Shell:
 def whole_faces(
     pattern: Pattern, chosen: Array, vertices: Array, tint: Array, label: Array | int, material: Material
 ) -> Piece:
-    """The body's faces with indices `chosen`, on new (V, 3) vertices."""
+    """The body's faces with indices `chosen`, on new (V, 3) vertices. A texture lies in the body's atlas."""
     body = pattern.body
     faces, kept = body.faces.take(chosen, axis=0), np.zeros(len(vertices), bool)
     kept[faces] = True
@@ -46,11 +48,11 @@ def whole_faces(
         label,
         tint.take(own, axis=0) if tint.ndim == 2 else tint,
         material,
-        texture_uv=pattern.weave.take(chosen, axis=0),
+        texture_uv=body.uv.take(chosen, axis=0),
         uv=body.uv.take(chosen, axis=0),
         parts=body.face_parts.take(chosen),
     )
-    return Piece(surface, body.weights.take(own, axis=0))
+    return Piece(surface, body.weights.take(own, axis=0), own)
 
 
 # A triangle that the edge crosses is turned so that corner 0 is alone on its side. Points 0-2 are its corners, 3 and 4
@@ -97,11 +99,11 @@ def cut_shell(pattern: Pattern, shell: Shell, showing: Array) -> Piece:
         finish.label,
         at_vertices(finish.tint) if finish.tint.ndim == 2 else finish.tint,
         finish.material,
-        texture_uv=at_corners(pattern.weave),
+        texture_uv=at_corners(pattern.weave) / finish.repeat,
         uv=at_corners(body.uv),
         parts=body.face_parts.take(source),
     )
-    return Piece(surface, at_vertices(body.weights))
+    return Piece(surface, at_vertices(body.weights), own_a)
 
 
 def draped(
@@ -120,8 +122,17 @@ def draped(
     islands = np.abs(uv - uv[:, :1]).max(axis=(1, 2)) > 0.06
     uv[islands] = uv[islands, :1]
     parts = pattern.vertex_parts[corners[:, 0]]
-    surface = patch(vertices, faces, finish.label, finish.tint, finish.material, texture_uv=weave, uv=uv, parts=parts)
-    return Piece(surface, pattern.body.weights[anchors] if weights is None else weights.astype(np.float32))
+    surface = patch(
+        vertices,
+        faces,
+        finish.label,
+        finish.tint,
+        finish.material,
+        texture_uv=weave / finish.repeat,
+        uv=uv,
+        parts=parts,
+    )
+    return Piece(surface, pattern.body.weights[anchors] if weights is None else weights.astype(np.float32), anchors)
 
 
 def loft(pattern: Pattern, rings: Array, anchors: Array, finish: Finish, weights: Array | None = None) -> Piece:

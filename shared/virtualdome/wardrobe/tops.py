@@ -5,7 +5,7 @@ import numpy as np
 from virtualdome.arrays import ramp
 from virtualdome.classes import TOP
 from virtualdome.wardrobe.bottoms import wear_legs
-from virtualdome.wardrobe.fabrics import TOPS, fabric
+from virtualdome.wardrobe.fabrics import TOPS
 from virtualdome.wardrobe.form import Form
 from virtualdome.wardrobe.girth import measure
 from virtualdome.wardrobe.piece import Finish
@@ -51,7 +51,7 @@ def wear_coat(form: Form) -> None:
 
 
 def _finish(form: Form, **weaves: float) -> Finish:
-    return Finish(TOP, np.ones(3), fabric(form.choose(**weaves), TOPS, form.rng))
+    return form.cloth(TOP, form.choose(**weaves), TOPS)
 
 
 def _wear_torso(
@@ -71,7 +71,7 @@ def _wear_torso(
     above_neckline = pattern.z - (neck[2] - 0.003 + 0.42 * back)
     dip = scoop * np.maximum(1 - (across / 0.085) ** form.rng.choice([1, 2.5]), 0) * ramp(back, 0, -0.04)
     edges = [
-        above_neckline + dip - collar * ramp(back, -0.08, -0.03),
+        np.minimum(above_neckline + dip - collar * ramp(back, -0.08, -0.03), 0.14 - across),
         np.minimum(hip + hem - pattern.z, 0.3 - arms.weight),
         np.minimum((arms.along - sleeve) * 0.5, (arms.weight - 0.35) * 0.1),
     ]

@@ -1,0 +1,37 @@
+"""Where on the free floor to put people, so that the selected cameras see them, near and far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from virtualdome.arrays import Array
+from virtualdome.rig.camera import Camera
+from virtualdome.sets.space import Space
+
+HEIGHTS, NEAREST, MOST_SPOTS = (0.4, 1.0, 1.5), 1.0, 20000
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    spots: Array  # (N, 3)
+    cumulative: Array  # (N,) of their chances
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        return self.spots[np.searchsorted(self.cumulative, rng.random() * self.cumulative[-1], side="right")]
+
+
+def coverage_of(space: Space, cameras: Sequence[Camera]) -> Coverage:
+    """Each camera has an equal say. It favours near spots as much as its view has more far ones."""
+    spots = space.spots()
+    spots = spots[:: len(spots) // MOST_SPOTS + 1]
+    chances = np.zeros(len(spots))
+    for camera in cameras:
+        pixels = camera.project((spots + np.outer(HEIGHTS, [0, 0, 1])[:, None]).reshape(-1, 3))
+        seen = ((pixels >= 0) & (pixels < camera.size)).all(axis=1).reshape(len(HEIGHTS), len(spots)).mean(axis=0)
+        distances = np.linalg.norm(spots + [0, 0, 1.2] - camera.centre, axis=1)
+        own = seen * (distances > NEAREST) / np.maximum(distances, 3)
+        chances += own / max(own.sum(), 1e-9)
+    if not chances.any():
+        raise ValueError("no selected camera sees the free floor; check scene.floor, cameras.up and cameras.floor")
+    return Coverage(spots, np.cumsum(chances))
