@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
+from tokenize import TokenError
 from zipfile import BadZipFile
 
 
@@ -34,7 +35,9 @@ def reading(source: str | PathLike[str]) -> Iterator[None]:
         raise InputError(source, "not UTF-8 text; save it as UTF-8") from error
     except RecursionError as error:
         raise InputError(source, "nested too deeply") from error
-    except (ValueError, EOFError, BadZipFile, zlib.error) as error:
+    except (SyntaxError, TokenError) as error:
+        raise InputError(source, "its array's header is damaged") from error
+    except (ValueError, OverflowError, EOFError, NotImplementedError, BadZipFile, zlib.error) as error:
         raise InputError(source, str(error)) from error
 
 

@@ -26,6 +26,8 @@ def read_arrays(path: Path, limit_mb: int, only: Collection[str] = ()) -> dict[s
     """The arrays of an npz file, or `only` those named. Pickled ones are refused."""
     with reading(path):
         with ZipFile(path) as archive:
+            if any(member.flag_bits & 1 for member in archive.infolist()):
+                raise ValueError("is encrypted")
             require_within(sum(member.file_size for member in archive.infolist()), limit_mb)
         with np.load(path, allow_pickle=False) as arrays:
             return {name: arrays[name] for name in arrays if name in (only or arrays)}

@@ -51,7 +51,7 @@ def read_npz(source: Source) -> Event:
     if {"poses", "trans"} <= arrays.keys():
         return amass_event(arrays, source)
     if "poses" in arrays and "joint_names" not in arrays and not source.skeleton:
-        return panoptic_event(arrays["poses"])
+        return panoptic_event(arrays["poses"], source)
     return _plain_event(arrays, source)
 
 

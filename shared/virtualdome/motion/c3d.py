@@ -1,6 +1,5 @@
 """C3D files of one person's markers or joints."""
 
-import struct
 import warnings
 
 import c3d
@@ -20,8 +19,8 @@ def read_c3d(source: Source) -> Event:
             names = [name.strip() for name in reader.point_labels][: reader.point_used]
             units = reader.get("POINT:UNITS")
             frames = np.array([points for _, points, _ in reader.read_frames()], float)
-        except (AssertionError, AttributeError, IndexError, KeyError, TypeError, struct.error) as error:
-            raise ValueError(f"not a C3D file, or truncated ({error})") from error
+        except Exception as error:  # The library meets a damaged file with errors of every kind.
+            raise ValueError(f"cannot be read as C3D; is it truncated? ({error})") from error
     if len(frames) < max(declared, 1):
         raise ValueError(f"declares {declared} frames but holds {len(frames)}; is it truncated?")
     if len(subjects := {name.rpartition(":")[0] for name in names} - {""}) > 1:

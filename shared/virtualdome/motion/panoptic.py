@@ -38,6 +38,7 @@ class _Frame(msgspec.Struct):
 
 def read_skeletons(source: Source) -> Event:
     """One frame's file, or a folder of them in the order of their names."""
+    _refuse_options(source)
     path = source.file
     paths = listing(path, {".json"}) if path.is_dir() else [path]
     if not paths:
@@ -66,7 +67,15 @@ def read_skeletons(source: Source) -> Event:
     return Event((VGA_FPS if frame.stream.lower().startswith("vga") else HD_FPS) / stride, len(paths), tracks)
 
 
-def panoptic_event(poses: Array) -> Event:
+def _refuse_options(source: Source) -> None:
+    if source != Source(source.file):
+        raise ValueError(
+            "Panoptic skeletons have their own unit, up, floor, joints and frame rate; remove those options"
+        )
+
+
+def panoptic_event(poses: Array, source: Source) -> Event:
+    _refuse_options(source)
     if poses.ndim != 3 or poses.shape[1] not in ORDERS or poses.shape[2] not in (3, 4) or poses.dtype.kind not in "fi":
         raise ValueError(
             "needs an array `poses` of Panoptic skeletons, of shape (frames, 19 or 15, 3 or 4); or set `skeleton`"

@@ -16,6 +16,7 @@ from virtualdome.retargeting import retarget
 from virtualdome.rig import read_rig, unknown_size
 from virtualdome.rig.builtin import builtin_rig
 from virtualdome.rig.camera import Camera
+from virtualdome.rig.geodesic import APOTHEM, CENTRE
 from virtualdome.rig.world import World
 from virtualdome.sets import Set
 from virtualdome.sets.dome import build_dome
@@ -37,7 +38,8 @@ def rig_of(settings: Cameras) -> list[Camera]:
 
 
 def is_panoptic(rig: list[Camera]) -> bool:
-    return all(camera.kind for camera in rig)
+    """Its cameras are of the dome's kinds, and on its walls. Other rooms use its file format too."""
+    return all(camera.kind and abs(np.linalg.norm(camera.centre - CENTRE) - APOTHEM) < 0.4 for camera in rig)
 
 
 def scene_kind(recipe: Recipe, rig: list[Camera]) -> str:

@@ -1,6 +1,7 @@
 """A calibrated camera in OpenCV's convention: x right, y down, z forward, pixel centres at integers."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -29,7 +30,7 @@ class Camera:
             raise ValueError(f"camera {self.name!r}: {fault}")
 
     def _fault(self) -> str | None:
-        if not re.fullmatch(r"\w[\w\-. ]{0,99}", self.name):
+        if not re.fullmatch(r"\w[\w\-. ]{0,99}", unicodedata.normalize("NFC", self.name)):
             return "names become file names, so they hold up to 100 letters, digits, spaces, '_', '-' and '.'"
         if (self.K.shape, self.R.shape, self.t.shape) != ((3, 3), (3, 3), (3,)):
             return "K and R must be 3x3, and t must have 3 values"

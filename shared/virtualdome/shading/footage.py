@@ -1,6 +1,7 @@
 """A camera's real footage: a photo, a video, or a folder of photos, named after the camera."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,7 +19,7 @@ MOST_FRAMES = 31
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name.lower()))
 
 
 def find_footage(folder: Path, camera: str) -> Path:
