@@ -29,6 +29,7 @@ def test_a_crowd_stands_on_the_floor_inside_the_dome_and_apart():
         for figure in figures:
             assert abs(figure.surface.vertices[:, 2].min()) < 1e-5
             assert job.scenery.space.clearance(figure.surface.vertices).min() > 0.03
+            assert KDTree([camera.centre for camera in job.cameras]).query(figure.surface.vertices)[0].min() > 0.2
             assert np.abs(figure.body.keypoints(figure.parameters) - figure.keypoints).max() < 1e-6
 
 

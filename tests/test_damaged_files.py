@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+
 from samples import acted, write_anipose
 from smpl_models import write_pickle
 from test_motion_formats import NAMES, trc_text, write_c3d
 from test_rig_formats import RIG, vga, write_easymocap, write_shelf
 from test_wardrobe_folders import write_asset
-
 from virtualdome.bodies import read_body
 from virtualdome.casting.repertoire import walk
 from virtualdome.errors import InputError

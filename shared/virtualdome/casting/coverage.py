@@ -4,21 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from virtualdome.arrays import Array
 from virtualdome.rig.camera import Camera
 from virtualdome.sets.space import Space
 
 HEIGHTS, NEAREST, MOST_SPOTS = (0.4, 1.0, 1.5), 1.0, 20000
+LENS_SPACE = 0.3  # metres between a camera and any part of anyone
 
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
     spots: Array  # (N, 3)
     cumulative: Array  # (N,) of their chances
+    cameras: KDTree
 
     def draw(self, rng: np.random.Generator) -> Array:
         return self.spots[np.searchsorted(self.cumulative, rng.random() * self.cumulative[-1], side="right")]
+
+    def clears_cameras(self, points: Array) -> bool:
+        return bool(self.cameras.query(points[::8], distance_upper_bound=LENS_SPACE)[0].min() > LENS_SPACE)
 
 
 def coverage_of(space: Space, cameras: Sequence[Camera]) -> Coverage:
@@ -34,4 +40,4 @@ def coverage_of(space: Space, cameras: Sequence[Camera]) -> Coverage:
         chances += own / max(own.sum(), 1e-9)
     if not chances.any():
         raise ValueError("no selected camera sees the free floor; check scene.floor, cameras.up and cameras.floor")
-    return Coverage(spots, np.cumsum(chances))
+    return Coverage(spots, np.cumsum(chances), KDTree([camera.centre for camera in cameras]))

@@ -80,8 +80,10 @@ class Crowd:
                 yaw = bearing + np.pi - _stance(lead)[1] + rng.normal(0, 0.3)
             translation = spot - _moved(_stance(lead)[0], np.zeros(3), yaw)
             placed = _moved(points, translation, yaw)
-            if self.space.holds(placed, WALL_SPACE) and not any(
-                touching(placed, other, PERSONAL_SPACE) for other in taken
+            if (
+                self.space.holds(placed, WALL_SPACE)
+                and self.coverage.clears_cameras(placed)
+                and not any(touching(placed, other, PERSONAL_SPACE) for other in taken)
             ):
                 return translation, yaw
         return None
