@@ -3,7 +3,7 @@
 import hashlib
 import re
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZipFile
@@ -50,6 +50,14 @@ def require_empty(folder: Path, kind: str, besides: Collection[str] = ()) -> Non
     with reading(folder):
         if folder.exists() and any(path.name[0] != "." and path.name not in besides for path in folder.iterdir()):
             raise InputError(folder, f"is not empty, and is not a {kind}; choose another folder")
+
+
+def require_distinct_stems(paths: Iterable[Path]) -> None:
+    """Refuse inputs whose labels, being named after their stems, would replace each other."""
+    stems: dict[str, Path] = {}
+    for path in paths:
+        if (other := stems.setdefault(path.stem.lower(), path)) != path:
+            raise InputError(path, f"has the same stem as {other}, so one's labels would replace the other's")
 
 
 @contextmanager

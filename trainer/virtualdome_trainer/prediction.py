@@ -9,7 +9,7 @@ from tqdm import tqdm
 from virtualdome.arrays import Array
 from virtualdome.dataset import FORMAT, Dataset, Header, write_header
 from virtualdome.errors import InputError
-from virtualdome.files import fingerprint, listing
+from virtualdome.files import fingerprint, listing, require_distinct_stems
 from virtualdome.images import IMAGE_SUFFIXES, read_photo
 from virtualdome.pictures import write_picture
 from virtualdome_trainer.hardware import has_bfloat16
@@ -65,10 +65,7 @@ def predict(run: Path, images: Path, out: Path) -> int:
     photos = [path for path in photos if not path.name.endswith(".semantic.png")]
     if not photos:
         raise InputError(images, f"holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
-    stems: dict[str, Path] = {}
-    for path in photos:
-        if (other := stems.setdefault(path.stem.lower(), path)) != path:
-            raise InputError(path, f"has the same stem as {other.name}, so one's labels would replace the other's")
+    require_distinct_stems(photos)
     predictor = Predictor(run)
     header = Header(
         FORMAT, predictor.run.classes, inputs={"run": fingerprint(run / CHECKPOINT), "images": str(images.resolve())}

@@ -59,9 +59,9 @@ def set_of(recipe: Recipe, rig: list[Camera], source: Path | str) -> Set:
         return build_real_room(rig, recipe.scene)
 
 
-def output_size(camera: Camera, recipe: Recipe, rig: list[Camera]) -> tuple[int, int]:
+def output_size(camera: Camera, recipe: Recipe, panoptic: bool) -> tuple[int, int]:
     """By default the paper's size for a Panoptic rig, and for any other the camera's own shape, 288 across."""
-    if recipe.cameras.size or is_panoptic(rig):
+    if recipe.cameras.size or panoptic:
         return recipe.cameras.size or DOME_SIZE
     width, height = np.rint(np.array(camera.size) * min(DOME_SIZE) / min(camera.size)).astype(int).tolist()
     return width, height

@@ -20,7 +20,15 @@ from virtualdome.dataset import FORMAT, Header
 from virtualdome.errors import InputError, reading
 from virtualdome.files import fingerprint
 from virtualdome.recipe import DEFAULT_INSTANTS, Recipe
-from virtualdome.rendering.inputs import depth_unit_of, director_of, output_size, rig_of, scene_kind, set_of
+from virtualdome.rendering.inputs import (
+    depth_unit_of,
+    director_of,
+    is_panoptic,
+    output_size,
+    rig_of,
+    scene_kind,
+    set_of,
+)
 from virtualdome.rig import format_of, select_cameras
 from virtualdome.rig.camera import Camera
 from virtualdome.sets import Set
@@ -117,7 +125,8 @@ def plan(recipe: Recipe, open_stage: Callable[[Surface], Stage], source: Path | 
     with reading(f"{source}: labels.groups"):
         table = group_of_class(groups, scenery.classes)
     depth_unit = depth_unit_of(recipe.labels.depth_unit, scenery, source)
-    cameras = [camera.resized(output_size(camera, recipe, rig), own.fit) for camera in calibrated.values()]
+    panoptic = is_panoptic(rig)
+    cameras = [camera.resized(output_size(camera, recipe, panoptic), own.fit) for camera in calibrated.values()]
     footage = {name: find_footage(own.plates, name) for name in calibrated} if own.plates else {}
     masks = {}
     if folder := recipe.scene.occluders:

@@ -100,9 +100,10 @@ class Studio:
                         )
 
     def stations(self, cameras: Sequence[Camera]) -> Iterator[Station]:
+        kept = cameras_kept(self._job)
         for camera in cameras:
             station = self._stations.get(camera.name) or self._station(camera)
-            if len(self._stations) < cameras_kept(self._job):
+            if len(self._stations) < kept:
                 self._stations[camera.name] = station
             yield station
 

@@ -12,7 +12,7 @@ from virtualdome.bodies.body import Body
 from virtualdome.classes import class_names
 from virtualdome.dataset import FORMAT, Dataset, Header, write_header
 from virtualdome.errors import InputError, reading
-from virtualdome.files import fingerprint, require_empty
+from virtualdome.files import fingerprint, require_distinct_stems, require_empty
 from virtualdome.pictures import write_picture
 from virtualdome.scanning import VIEWS, scan
 from virtualdome.scanning.avatars import read_avatar
@@ -33,7 +33,7 @@ def scan_files(
     views: int = VIEWS,
 ) -> None:
     """Write `<stem>.png` and `<stem>.semantic.png` for each. Call it again to resume."""
-    _require_distinct(paths)
+    require_distinct_stems(paths)
     identity = {
         "parser": fingerprint(parser) if not _is_label_folder(parser) else "labels",
         "views": views,
@@ -65,18 +65,11 @@ def scan_files(
 
 def write_views(paths: Sequence[Path], out: Path, body: Body, views: int = VIEWS) -> Path:
     """The images that a parser would be shown, for another tool to label."""
-    _require_distinct(paths)
+    require_distinct_stems(paths)
     for path in tqdm(paths, desc="rendering views", unit="avatar", delay=1):
         for view in scan_views(read_avatar(path, body).surface, views):
             write_picture(out / "views" / f"{path.stem}_{view.camera.name}.png", view.image)
     return out / "views"
-
-
-def _require_distinct(paths: Sequence[Path]) -> None:
-    stems: dict[str, Path] = {}
-    for path in paths:
-        if (other := stems.setdefault(path.stem.lower(), path)) != path:
-            raise InputError(path, f"has the same stem as {other}, so one's labels would replace the other's")
 
 
 def _is_label_folder(parser: Path) -> bool:
