@@ -24,6 +24,10 @@ bench: setup .peer/installed
 lock:
 	uv pip compile pyproject.toml --universal --python-version 3.11 --extra render --extra train --extra dev \
 		--no-header --no-annotate --output-file requirements.lock
+	@# Windows needs every wheel that the other systems do. Blender has its own numpy.
+	uv pip compile pyproject.toml --python-platform windows --python-version 3.11 --extra extension \
+		--constraint requirements.lock --no-emit-package numpy \
+		--no-header --no-annotate --output-file blender_addon/wheels.lock
 
 libraries:
 	@echo $(LIBRARIES)

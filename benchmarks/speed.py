@@ -9,7 +9,8 @@ import numpy as np
 
 from virtualdome.recipe import make_recipe
 from virtualdome.shading.albedo import vertex_albedo
-from virtualdome_blender import job_of, render
+from virtualdome_blender import render
+from virtualdome_blender.jobs import job_of
 
 SEED, INSTANTS, WARM_UP = 2027, 70, 10
 

@@ -55,18 +55,45 @@ def cycles_passes(surfaces, camera):
     scene.collection.objects.link(scene.camera)
     pose = np.block([[camera.R.T, camera.centre[:, None]], [np.zeros(3), 1]]) @ np.diag([1, -1, -1, 1])
     scene.camera.matrix_world = Matrix(pose.tolist())
+    found = _render(scene, "Object", "Material", "Depth")
+    bpy.data.batch_remove([scene, *scene.objects, *(placed.data for placed in scene.objects), *materials])
+    return Passes(*found)
+
+
+def scene_passes(camera, frame, classes):
+    """Of the open scene, which it changes. A material named after a class has that class. The instance is a number
+    that Cycles draws for each object and each copy."""
+    scene = bpy.context.scene
+    scene.frame_set(frame)
+    scene.camera, scene.render.engine = scene.objects[camera], "CYCLES"
+    scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = 1, 0.01, False
+    layer = scene.view_layers[0]
+    layer.use_pass_z = layer.use_pass_material_index = True
+    if not layer.aovs:
+        layer.aovs.add().name = "Copy"
+        layer.aovs[0].type = "VALUE"
+        for material in bpy.data.materials:
+            tree, material.pass_index = (
+                material.node_tree,
+                classes.index(material.name) if material.name in classes else 0,
+            )
+            output = tree.nodes.new("ShaderNodeOutputAOV")
+            output.aov_name = "Copy"
+            tree.links.new(tree.nodes.new("ShaderNodeObjectInfo").outputs["Random"], output.inputs["Value"])
+    copy, semantic, depth = _render(scene, "Copy", "Material" if bpy.app.version >= (5, 0) else "IndexMA", "Depth")
+    return Passes(copy, semantic, np.where(depth < 1e9, depth, 0))
+
+
+def _render(scene, *passes):
     settings = scene.render.image_settings
-    settings.media_type = "MULTI_LAYER_IMAGE"
+    if bpy.app.version >= (5, 0):
+        settings.media_type = "MULTI_LAYER_IMAGE"
     settings.file_format, settings.color_depth = "OPEN_EXR_MULTILAYER", "32"
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = str(Path(folder) / "passes.exr")
         bpy.ops.render.render(scene=scene.name, write_still=True)
         channels = _channels(scene.render.filepath)
-    bpy.data.batch_remove([scene, *scene.objects, *(placed.data for placed in scene.objects), *materials])
-    found = [
-        next(values for name, values in channels.items() if key in name) for key in ("Object", "Material", "Depth")
-    ]
-    return Passes(*map(np.ascontiguousarray, found))
+    return [np.ascontiguousarray(next(values for name, values in channels.items() if key in name)) for key in passes]
 
 
 def _channels(path):

@@ -7,7 +7,7 @@ from virtualdome.bodies.skeleton import PARTS, both
 from virtualdome.casting.repertoire import talk, walk
 from virtualdome.errors import InputError
 from virtualdome.recipe import make_recipe
-from virtualdome_blender import job_of
+from virtualdome_blender.jobs import job_of
 
 
 def job_with(**people):

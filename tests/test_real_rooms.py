@@ -14,7 +14,8 @@ from virtualdome.rig.builtin import builtin_rig
 from virtualdome.sets.shapes import ear_triangles, subdivided
 from virtualdome.shading.plates import unmodelled_plate
 from virtualdome.shading.variation import draw_conditions
-from virtualdome_blender import job_of, preview, render
+from virtualdome_blender import preview, render
+from virtualdome_blender.jobs import job_of
 
 FLOOR = [[-2, 1.5], [2, 1.5], [2, 6], [0, 6], [0, 4], [-2, 4]]
 COUNTER = {"class": "counter", "box": [[-0.8, 2.4, 0], [0.8, 2.8, 0.9]]}

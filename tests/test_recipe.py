@@ -1,8 +1,8 @@
 import pytest
 
 from virtualdome.errors import InputError
-from virtualdome.recipe import Recipe, read_recipe
-from virtualdome_blender import job_of
+from virtualdome.recipe import Recipe, read_recipe, tables_of
+from virtualdome_blender.jobs import job_of, order_of
 
 
 def saved(tmp_path, text):
@@ -11,7 +11,7 @@ def saved(tmp_path, text):
 
 
 def test_every_key_has_a_default(tmp_path):
-    assert read_recipe(saved(tmp_path, "")) == Recipe()
+    assert tables_of(read_recipe(saved(tmp_path, ""))) == tables_of(Recipe())
     job = job_of(Recipe())
     assert (job.instants, len(job.cameras), job.cameras[0].size, job.recipe.people.count) == (
         50,
@@ -57,4 +57,4 @@ def test_paths_are_relative_to_the_recipe_and_events_may_be_lists(tmp_path):
 )
 def test_a_bad_recipe_names_the_file_and_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"recipe\.toml: .*{message}"):
-        job_of(saved(tmp_path, text))
+        job_of(order_of(saved(tmp_path, text)))

@@ -69,7 +69,7 @@ def test_a_killed_run_fails_leaves_no_worker_and_resumes(dataset, tmp_path, vict
     )
     while job.poll() is None and not list(out.glob("samples/0*")):
         time.sleep(0.05)
-    workers = [child for child in psutil.Process(job.pid).children() if "spawn_main" in " ".join(child.cmdline())]
+    workers = psutil.Process(job.pid).children()
     (workers[0] if victim == "worker" else job).send_signal(sign)
     errors = job.communicate(timeout=60)[1]  # Workers hold the pipe open, so this also waits for them to end.
     assert job.returncode != 0 and "Traceback" not in errors

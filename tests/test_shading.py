@@ -9,10 +9,9 @@ from virtualdome.recipe import make_recipe
 from virtualdome.rendering.studio import Studio
 from virtualdome.shading.footage import find_footage, read_footage
 from virtualdome.shading.plates import real_plate
-from virtualdome.shading.stage import Darkroom, photograph
 from virtualdome.surface import Material, grid_faces, join, patch
-from virtualdome_blender import job_of
-from virtualdome_blender.stage import CyclesStage
+from virtualdome_blender.jobs import job_of
+from virtualdome_blender.stage import BuiltStage
 
 
 def shoot(engine, plates=None, count=5, samples=24):
@@ -29,7 +28,7 @@ def shoot(engine, plates=None, count=5, samples=24):
         )
     )
     studio = Studio(job)
-    snapshot, station = studio.snapshot(0), next(studio.stations(job.cameras))
+    snapshot, station = studio.snapshot(0), studio.station(job.cameras[0])
     return job, snapshot, {name: station.view.image(rows) for name, rows in studio.sample(snapshot, station)[0].items()}
 
 
@@ -39,18 +38,18 @@ def psnr(first, second):
 
 def test_both_engines_match_a_plain_cycles_render():
     job, snapshot, fast = shoot("fast")
-    stage = Darkroom(job.scenery.surface, job.open_stage).stage(join([figure.surface for figure in snapshot.figures]))
-    truth, people = to_srgb(photograph(stage, job.cameras[0], 128)), fast["instance"] > 0
+    stage = job.darkroom().stage(join([figure.surface for figure in snapshot.figures]))
+    truth, people = to_srgb(stage.photograph(job.cameras[0], 128)), fast["instance"] > 0
     for image in (fast["rgb"], shoot("cycles")[2]["rgb"]):
         assert psnr(image[people], truth[people]) > 29 and psnr(image[~people], truth[~people]) > 33
 
 
 def test_cycles_sees_through_the_real_lens_and_each_camera_gets_its_own_rays():
     corners = np.array([[x, 2, z] for z in (1.72, 1.58) for x in (0.83, 0.97)])
-    stage = CyclesStage(patch(corners, grid_faces(2, 2), 1, np.ones(3), Material(glow=1)))
+    stage = BuiltStage(patch(corners, grid_faces(2, 2), 1, np.ones(3), Material(glow=1)))
     for k1 in (-0.3, 0, 0.3, -0.3, 0.2):
         camera = level_camera((96, 72), (k1, 0.1, 0.01, -0.01, 0), focal=80)
-        light = photograph(stage, camera, 32, denoise=False)[..., 0]
+        light = stage.photograph(camera, 32, denoise=False)[..., 0]
         centre = (camera.pixels() * light[..., None]).sum(axis=(0, 1)) / light.sum()
         assert np.abs(centre - camera.project(corners).mean(axis=0)).max() < 0.1
 

@@ -17,7 +17,7 @@ from virtualdome.tracing.rays import Rays
 from virtualdome.tracing.stencils import stencils_of
 from virtualdome.tracing.view import Subject, empty_view
 from virtualdome.wardrobe import dress
-from virtualdome_blender import job_of
+from virtualdome_blender.jobs import job_of
 
 
 def screen(instance, distance, left=-9.0, right=9.0, label=1, group=0):
@@ -79,7 +79,7 @@ def test_surfaces_a_millimetre_apart_have_disjoint_masks_and_a_hidden_layer(orde
 def test_an_amodal_mask_is_the_person_traced_alone():
     job = job_of(make_recipe(SMALL | {"render": {"engine": "none"}}))
     studio = Studio(job)
-    subjects, empty = studio.snapshot(0).subjects, next(studio.stations(job.cameras)).view
+    subjects, empty = studio.snapshot(0).subjects, studio.station(job.cameras[0]).view
     together = empty.with_subjects(subjects)
     assert any((together.labels["instance"][pixels] != own).any() for own, pixels in together.amodal.items())
     for subject in subjects:
@@ -91,7 +91,7 @@ def test_labels_match_cycles_passes():
     job = job_of(make_recipe(SMALL | {"render": {"engine": "none"}}))
     studio = Studio(job)
     snapshot = studio.snapshot(1)
-    station = next(studio.stations([pinhole(job.cameras[0]).resized((388, 288))]))
+    station = studio.station(pinhole(job.cameras[0]).resized((388, 288)))
     images = {name: station.view.image(rows) for name, rows in studio.sample(snapshot, station)[0].items()}
     surfaces = {0: job.scenery.surface} | {figure.id: figure.surface for figure in snapshot.figures}
     agreement, depth_error = cycles_passes(surfaces, station.view.camera).compare(images, 0.001)

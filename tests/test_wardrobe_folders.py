@@ -9,13 +9,12 @@ from virtualdome.bodies.body import shaped
 from virtualdome.classes import BOTTOM, HAIR, SKIN, TOP
 from virtualdome.errors import InputError
 from virtualdome.images import write_image
-from virtualdome.shading.stage import photograph
 from virtualdome.surface import Material, grid_faces, patch
 from virtualdome.tracing.rays import Rays
 from virtualdome.tracing.stencils import stencils_of
 from virtualdome.wardrobe import dress
 from virtualdome.wardrobe.library import read_library
-from virtualdome_blender.stage import CyclesStage
+from virtualdome_blender.stage import BuiltStage
 
 
 def write_asset(folder, body, chosen, hides=(), alpha=255):
@@ -69,7 +68,7 @@ def test_holes_are_cut_in_the_labels_as_cycles_cuts_them():
     hits = Rays(camera.unproject(camera.pixels()).reshape(-1, 2)).trace(
         camera.to_camera(corners), faces, stencils_of(card)
     )
-    lit = photograph(CyclesStage(card), camera, 32, denoise=False)[..., 0].ravel()
+    lit = BuiltStage(card).photograph(camera, 32, denoise=False)[..., 0].ravel()
     solid = np.isin(range(len(lit)), hits.ray)
     assert set(hits.label) == {HAIR, TOP} and 0.4 < solid.mean() < 0.9
     assert solid[lit > 0.8].all() and not solid[lit < 0.2].any()

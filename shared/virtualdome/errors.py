@@ -1,11 +1,15 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
 import difflib
+import os
+import sys
+import traceback
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from tokenize import TokenError
+from typing import Any, NoReturn
 from zipfile import BadZipFile
 
 
@@ -22,6 +26,26 @@ class InputError(Exception):
 
 class JobError(Exception):
     """Work on good input could not finish. What it had completed is kept."""
+
+
+def report(error: BaseException) -> int:
+    """Tell the user, and return the exit status. Only a fault of ours has a traceback."""
+    if isinstance(error, InputError | JobError | OSError):
+        print(f"error: {error}", file=sys.stderr)
+    elif not isinstance(error, KeyboardInterrupt):
+        traceback.print_exception(error)
+    return 2 if isinstance(error, InputError) else 130 if isinstance(error, KeyboardInterrupt) else 1
+
+
+def exit_after(function: Callable[..., Any], *arguments: Any) -> NoReturn:
+    """Make the call the whole of this process's work, and end as the command line would."""
+    status = 0
+    try:
+        function(*arguments)
+    except Exception as error:
+        status = report(error)
+    sys.stderr.flush()
+    os._exit(status)
 
 
 @contextmanager

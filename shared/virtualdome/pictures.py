@@ -22,7 +22,19 @@ PALETTE[255] = 255
 
 
 def class_colours(labels: Array) -> Array:
-    return PALETTE[labels % 256]
+    return PALETTE[labels]
+
+
+def picture_of(name: str, image: Array) -> Array:
+    """(H, W, 3) sRGB that shows the part of this name."""
+    if name == "depth":
+        nearness = 255 - cv2.normalize(image, None, 0, 220, cv2.NORM_MINMAX, cv2.CV_8U, (image > 0).astype(np.uint8))
+        return cv2.applyColorMap(nearness, cv2.COLORMAP_MAGMA)[..., ::-1] * (image[..., None] > 0)
+    if name == "instance":
+        return PALETTE[np.where(image, 9 + image % 241, 0)]
+    if name == "uv":
+        return (image // [257, 257, 1] * [1, 1, 17]).clip(0, 255).astype(np.uint8)
+    return image if image.ndim == 3 else class_colours(image)
 
 
 def overlay(picture: Array, colours: Array, strength: float = 0.6) -> Array:
@@ -31,13 +43,9 @@ def overlay(picture: Array, colours: Array, strength: float = 0.6) -> Array:
 
 def label_tiles(sample: Sample, header: Header) -> list[tuple[str, Array]]:
     """A sample's image and labels, captioned."""
-    depth, uv = sample.image("depth"), sample.image("uv")
-    nearness = cv2.applyColorMap(
-        255 - cv2.normalize(depth, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U), cv2.COLORMAP_MAGMA
-    )
     behind = class_colours(sample.image(f"layer-{next(iter(header.groups))}")) // 2
     instances = sample.image("instance")
-    people = np.where(instances[..., None] > 0, class_colours(instances + 9), behind)
+    people = np.where(instances[..., None] > 0, picture_of("instance", instances), behind)
     for entry in msgspec.json.decode(sample.path("json").read_bytes())["instances"]:
         outlines = cv2.findContours(
             decode_mask(entry["amodal"]).astype(np.uint8, order="C"), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
@@ -46,8 +54,8 @@ def label_tiles(sample: Sample, header: Header) -> list[tuple[str, Array]]:
     return [
         ("image", sample.image("rgb")),
         ("instances, amodal outlines", people),
-        ("depth", nearness[..., ::-1]),
-        ("uv and part", (uv // [257, 257, 1] * [1, 1, 17]).astype(np.uint8)),
+        ("depth", picture_of("depth", sample.image("depth"))),
+        ("uv and part", picture_of("uv", sample.image("uv"))),
         ("normal", sample.image("normal")),
         ("semantic", class_colours(sample.image("semantic"))),
     ]

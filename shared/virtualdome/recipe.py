@@ -1,11 +1,14 @@
 """The recipe: everything that decides a dataset, read from TOML or built in Python."""
 
 import tomllib
+from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from virtualdome.axes import Up
 from virtualdome.errors import InputError, reading, unknown
@@ -18,6 +21,10 @@ Headcount = Annotated[int, Meta(ge=0, le=200)]
 Names = Annotated[list[str], Meta(min_length=1)]
 GroupName = Annotated[str, Meta(pattern=r"^[a-z0-9_-]{1,40}\Z")]
 Metres = Annotated[float, Meta(ge=-100, le=100)]
+Name = Annotated[str, Meta(min_length=1, max_length=1024)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Factor = Annotated[float, Meta(ge=0, le=1000)]
+MANY = Meta(max_length=100_000)
 DEFAULT_INSTANTS, DEFAULT_COUNT, DOME_SIZE = 50, (3, 7), (388, 288)
 
 
@@ -34,8 +41,46 @@ class Proxy(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a proxy needs either `box` or `file`")
 
 
+class Choice(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """Some of a .blend's objects or materials."""
+
+    object: Name | None = None
+    collection: Name | None = None
+    material: Name | None = None
+    pattern: Name | None = None  # of names, with * and ?, in any letter case
+
+    def __post_init__(self) -> None:
+        if sum(getattr(self, key) is not None for key in Choice.__struct_fields__) != 1:
+            raise ValueError("needs exactly one of `object`, `collection`, `material` and `pattern`")
+
+
+class Rule(Choice, frozen=True, kw_only=True):
+    label: GroupName = field(name="class")
+
+
+class ObjectDraw(Choice, frozen=True, kw_only=True):
+    move: tuple[Factor, Factor, Factor] = (0.0, 0.0, 0.0)  # metres either way
+    turn: Annotated[float, Meta(ge=0, le=180)] = 0.0  # degrees either way, about Z
+    scale: tuple[Factor, Factor] = (1.0, 1.0)
+    hide: Share = 0.0
+
+
+class MaterialDraw(Choice, frozen=True, kw_only=True):
+    hue: Annotated[float, Meta(ge=0, le=0.5)] = 0.0  # turns of the colour wheel either way
+    saturation: tuple[Factor, Factor] = (1.0, 1.0)
+    brightness: tuple[Factor, Factor] = (1.0, 1.0)
+
+
+class LightDraw(Choice, frozen=True, kw_only=True):
+    power: tuple[Factor, Factor] = (1.0, 1.0)
+    warmth: Annotated[float, Meta(ge=0, le=2)] = 0.0  # stops of red gained and blue lost, either way
+
+
 class Scene(Struct, frozen=True):
-    kind: Literal["dome", "plates"] | None = None
+    kind: Literal["dome", "plates", "blend"] | None = None
+    file: Path | None = None
+    time: Literal["timeline", "draws"] | None = None
+    area: Name | None = None
     floor: Annotated[list[tuple[Metres, Metres]], Meta(min_length=3, max_length=200)] | None = None
     proxies: Annotated[list[Proxy], Meta(max_length=200)] = []
     occluders: Path | None = None
@@ -61,6 +106,13 @@ class Variation(Struct, frozen=True):
     blur: tuple[float, float] = (0.0, 0.6)
     noise: tuple[float, float] = (0.0, 2.0)
     compression: tuple[int, int] = (80, 100)
+    objects: Annotated[list[ObjectDraw], MANY] = []
+    materials: Annotated[list[MaterialDraw], MANY] = []
+    lights: Annotated[list[LightDraw], MANY] = []
+
+    @property
+    def draws(self) -> list[Choice]:
+        return [*self.objects, *self.materials, *self.lights]
 
     def __post_init__(self) -> None:
         limits = {"light": (0, 1), "exposure": (-6, 6), "white_balance": (-2, 2), "blur": (0, 20), "noise": (0, 100)}
@@ -76,7 +128,9 @@ class People(Struct, frozen=True):
     motion: list[Annotated[list[Source], Meta(min_length=1)]] = []
     replay: list[Source] = []
     wardrobe: list[Path] = []
-    wardrobe_share: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    wardrobe_share: Share = 0.5
+    characters: Annotated[list[Name], Meta(max_length=200)] = []
+    character_share: Share = 0.5
 
     def __post_init__(self) -> None:
         if self.replay and (self.motion or self.count is not None):
@@ -90,14 +144,17 @@ class People(Struct, frozen=True):
 
 
 class Render(Struct, frozen=True):
-    engine: Literal["fast", "cycles", "none"] = "fast"
+    engine: Literal["fast", "cycles", "none"] | None = None
     samples: Annotated[int, Meta(ge=1, le=65536)] = 16
     device: Literal["cpu", "cuda", "optix", "hip", "metal", "oneapi"] = "cpu"
 
 
 class Labels(Struct, frozen=True):
     groups: Annotated[dict[GroupName, Names], Meta(min_length=1)] | None = None
-    depth_unit: Annotated[float, Meta(gt=0, le=0.01)] | None = None
+    depth_unit: Annotated[float, Meta(gt=0, le=1)] | None = None
+    classes: Annotated[list[GroupName], Meta(max_length=240)] = []
+    rules: Annotated[list[Rule], MANY] = []
+    instances: list[GroupName] = []
 
 
 class Recipe(Struct, frozen=True):
@@ -109,6 +166,68 @@ class Recipe(Struct, frozen=True):
     render: Render = field(default_factory=Render)
     variation: Variation = field(default_factory=Variation)
     labels: Labels = field(default_factory=Labels)
+    # The keys that its tables had, such as "render.engine". A .blend's own settings fill in the others.
+    stated: frozenset[str] | None = None
+
+    def __post_init__(self) -> None:
+        scene, labels = self.scene, self.labels
+        if scene.kind == "blend" and not scene.file:
+            raise ValueError('kind = "blend" needs scene.file')
+        only_in_blends = {
+            "scene.file": scene.file and scene.kind not in (None, "blend"),
+            "scene.time": scene.time,
+            "scene.area": scene.area,
+            "people.characters": self.people.characters,
+            "labels.classes, rules and instances": labels.classes or labels.rules or labels.instances,
+            "variation.objects, materials and lights": self.variation.draws,
+        }
+        for key, given in only_in_blends.items():
+            if given and not (scene.file and scene.kind in (None, "blend")):
+                raise ValueError(f'{key}: only for kind = "blend", with a scene.file')
+        if scene.file and scene.proxies:
+            raise ValueError("scene.proxies: in a .blend, model them as objects")
+
+
+def with_values(recipe: Recipe, **tables: Mapping[str, Any]) -> Recipe:
+    return replace(recipe, **{name: replace(getattr(recipe, name), **values) for name, values in tables.items()})
+
+
+def tables_of(recipe: Recipe, paths: Callable[[Path], str] = str) -> dict[str, Any]:
+    """As plain values, with every key."""
+    tables: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(recipe, enc_hook=paths))
+    del tables["stated"]
+    return tables
+
+
+def stated_tables(recipe: Recipe, paths: Callable[[Path], str] = str) -> dict[str, Any]:
+    """As plain values, with only the keys that it was given."""
+
+    def given(table: dict[str, Any], prefix: str) -> dict[str, Any]:
+        stated = {key: value for key, value in table.items() if recipe.stated is None or prefix + key in recipe.stated}
+        return {key: value for key, value in stated.items() if value is not None}
+
+    tables = given(tables_of(recipe, paths), "")
+    return {name: given(value, f"{name}.") if isinstance(value, dict) else value for name, value in tables.items()}
+
+
+def over(recipe: Recipe, stored: dict[str, Any], source: Path | str) -> Recipe:
+    """The recipe, with the `stored` tables' values for the keys that it leaves out."""
+    merged, people = dict(stored), stored.get("people", {})
+    rivals = (
+        ("count", "motion") if recipe.people.replay else ("replay",) * bool(recipe.people.count or recipe.people.motion)
+    )
+    merged["people"] = {key: value for key, value in people.items() if key not in rivals}
+    for name, value in stated_tables(recipe).items():
+        merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
+    return make_recipe(merged, source=source)
+
+
+_LISTS = (
+    ("labels", "rules", Rule),
+    ("variation", "objects", ObjectDraw),
+    ("variation", "materials", MaterialDraw),
+    ("variation", "lights", LightDraw),
+)
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -134,7 +253,7 @@ def make_recipe(table: dict[str, Any], folder: Path = Path(), source: Path | str
             _refuse_unknown_keys(entry, Source, source)
         return entries
 
-    _refuse_unknown_keys(table, Recipe, source)
+    table = table | {"stated": _refuse_unknown_keys(table, Recipe, source)}
     if isinstance(
         people := table.get("people"), dict
     ):  # A file may stand for a list or a table, and a count for a range.
@@ -146,22 +265,31 @@ def make_recipe(table: dict[str, Any], folder: Path = Path(), source: Path | str
             "body": None if people.get("body") == "free" else people.get("body"),
         }
         table = table | {"people": people | spelt_out}
+    for name, key, kind in _LISTS:
+        entries = table[name].get(key) if isinstance(table.get(name), dict) else None
+        for entry in entries if isinstance(entries, list) else ():
+            _refuse_unknown_keys(entry if isinstance(entry, dict) else {}, kind, source)
     try:
         return msgspec.convert(table, Recipe, dec_hook=locate)
     except msgspec.ValidationError as error:
         raise InputError(source, str(error).replace("`$.", "`")) from error
 
 
+@cache
 def _keys(kind: type[Struct], prefix: str = "") -> list[str]:
-    fields = msgspec.structs.fields(kind)
+    fields = [own for own in msgspec.structs.fields(kind) if own.name != "stated"]
     tables = [own for own in fields if isinstance(own.type, type) and issubclass(own.type, Struct)]
-    return [prefix + own.name for own in fields] + [key for own in tables for key in _keys(own.type, f"{own.name}.")]
+    return [prefix + own.encode_name for own in fields] + [
+        key for own in tables for key in _keys(own.type, f"{own.name}.")
+    ]
 
 
-def _refuse_unknown_keys(table: dict[str, Any], kind: type[Struct], source: Path | str) -> None:
+def _refuse_unknown_keys(table: dict[str, Any], kind: type[Struct], source: Path | str) -> list[str]:
+    """Returns the keys that it has."""
     known = _keys(kind)
     given = [*table, *(f"{name}.{key}" for name, inner in table.items() if isinstance(inner, dict) for key in inner)]
     for key in given:
         if key not in known:
             misplaced = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
             raise InputError(source, unknown("key", key, misplaced or known))
+    return given

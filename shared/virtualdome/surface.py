@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from virtualdome.arrays import Array
+from virtualdome.arrays import Array, unit
 from virtualdome.compiled import kernel
 
 
@@ -16,10 +16,13 @@ class Material:
 
     texture: Array = field(default_factory=lambda: np.ones((1, 1, 3), np.float32))  # (h, w, 3) linear; v is up
     glow: float = 0.0  # emitted radiance, as a multiple of the albedo
-    labels: Array | None = None  # (h, w) uint8 classes by texel, in place of the faces' own; 0 is a hole
+    labels: Array | None = None  # (h, w) uint8 classes by texel; 0 is a hole, and OWN the face's own class
+    original: str = ""  # the material in the .blend that this one stands for
 
 
 PLAIN = Material()
+OWN = 255
+_PER_FACE = ("faces", "classes", "parts", "uv", "texture_uv", "material", "sharp", "stencil_uv")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,8 @@ class Surface:
     texture_uv: Array  # (F, 3, 2) float32
     material: Array  # (F,) int32 index into `materials`
     materials: tuple[Material, ...]
+    sharp: Array | None = None  # (F, 3, 3) float32 normals at the corners, if not those of the vertices
+    stencil_uv: Array | None = None  # (F, 3, 2) float32 where the materials' labels lie, if not at `texture_uv`
 
     @cached_property
     def normals(self) -> Array:
@@ -40,16 +45,12 @@ class Surface:
 
     def part(self, faces: Array) -> "Surface":
         """The chosen faces, on the same vertices."""
-        return replace(
-            self,
-            **{
-                name: getattr(self, name)[faces]
-                for name in ("faces", "classes", "parts", "uv", "texture_uv", "material")
-            },
-        )
+        return replace(self, **{name: own[faces] for name in _PER_FACE if (own := getattr(self, name)) is not None})
 
-    def moved(self, rotation: Array, translation: Array) -> "Surface":
-        return replace(self, vertices=(self.vertices @ rotation.T + translation).astype(np.float32))
+    def moved(self, linear: Array, translation: Array) -> "Surface":
+        """By any linear map: it may also scale and mirror."""
+        sharp = None if self.sharp is None else turned_normals(self.sharp, linear)
+        return replace(self, vertices=(self.vertices @ linear.T + translation).astype(np.float32), sharp=sharp)
 
 
 def patch(
@@ -93,7 +94,19 @@ def join(surfaces: Sequence[Surface]) -> Surface:
             [np.array([materials.index(own) for own in s.materials], np.int32)[s.material] for s in surfaces]
         ),
         materials=materials,
+        sharp=np.concatenate([s.normals[s.faces] if s.sharp is None else s.sharp for s in surfaces])
+        if any(s.sharp is not None for s in surfaces)
+        else None,
+        stencil_uv=np.concatenate([s.texture_uv if s.stencil_uv is None else s.stencil_uv for s in surfaces])
+        if any(s.stencil_uv is not None for s in surfaces)
+        else None,
     )
+
+
+def turned_normals(normals: Array, linear: Array) -> Array:
+    """Unit (F, 3, 3) normals under one or F linear maps, still on the side from which the corners run anticlockwise."""
+    cofactors = np.cross(linear[..., [1, 2, 0], :], linear[..., [2, 0, 1], :])
+    return unit(normals @ cofactors.swapaxes(-1, -2)).astype(np.float32)
 
 
 def grid_faces(rows: int, columns: int, closed: bool = False) -> Array:

@@ -94,9 +94,12 @@ class Body:
 
     def keypoints(self, parameters: Parameters) -> Array:
         """(..., K, 3) in the world, in the order of KEYPOINTS."""
+        return self.keypoints_under(self.transforms(parameters), parameters.shape)
+
+    def keypoints_under(self, transforms: Array, shape: Array) -> Array:
         bones, points = self.anchors
-        matrices = self.transforms(parameters)[..., bones, :, :]
-        moved = np.einsum("...kpab,kpb->...kpa", matrices[..., :3], shaped(points, parameters.shape)) + matrices[..., 3]
+        matrices = transforms[..., bones, :, :]
+        moved = np.einsum("...kpab,kpb->...kpa", matrices[..., :3], shaped(points, shape)) + matrices[..., 3]
         return moved.mean(axis=-2)
 
 

@@ -4,11 +4,13 @@ from functools import cache
 
 import numpy as np
 
+from virtualdome.arrays import Array
 from virtualdome.bodies.body import Body
 from virtualdome.files import read_arrays
 from virtualdome_assets import FREE_BODY
 
 ATLAS = "makehuman-hm08"
+SKIN_VERTICES = 13380  # The first ones; helper geometry follows.
 
 
 @cache
@@ -30,3 +32,11 @@ def free_body() -> Body:
         population=baked["population"].astype(float),
         femininity=baked["femininity"].astype(float),
     )
+
+
+def carried_over(points: Array, bone: str, theirs: Array) -> Array:
+    """Points by the free body's head or ankle, at the same place in the box around another body's vertices there."""
+    free = free_body()
+    following = free.weights[:SKIN_VERTICES, np.isin(free.joint_names, (bone, bone.replace("ankle", "foot")))]
+    ours = free.vertices[0, :SKIN_VERTICES][following.sum(axis=1) > 0.5]
+    return theirs.min(axis=0) + (points - ours.min(axis=0)) / np.ptp(ours, axis=0) * np.ptp(theirs, axis=0)

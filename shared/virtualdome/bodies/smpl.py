@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from virtualdome.arrays import Array, ramp
 from virtualdome.axes import FROM_Y_UP
 from virtualdome.bodies.body import NO_ATLAS, Body
-from virtualdome.bodies.free import free_body
+from virtualdome.bodies.free import SKIN_VERTICES, carried_over, free_body
 from virtualdome.bodies.pickles import read_pickled_arrays
 from virtualdome.bodies.skeleton import JOINTS, LANDMARKS, PARENTS, both
 from virtualdome.errors import InputError, reading
@@ -113,21 +113,15 @@ def _features(template: Array, weights: Array, names: tuple[str, ...]) -> tuple[
 
     def carried(points: Array, bone: str) -> Array:
         bones = {"head": ("head", "jaw", *both("eyeball"))}.get(bone, (bone, bone.replace("ankle", "foot")))
-        ours, theirs = (
-            vertices[own[:, np.isin(joints, bones)].sum(axis=1) > 0.5]
-            for vertices, own, joints in (
-                (free.vertices[0, :13380], free.weights[:13380], JOINTS),
-                (template, weights, names),
-            )
-        )
+        theirs = template[weights[:, np.isin(names, bones)].sum(axis=1) > 0.5]
         if not len(theirs):
             raise ValueError(f"no vertex follows its {bone}")
-        return theirs.min(axis=0) + (points - ours.min(axis=0)) / np.ptp(ours, axis=0) * np.ptp(theirs, axis=0)
+        return carried_over(points, bone, theirs)
 
     tree = KDTree(template)
     landmarks = {name: int(tree.query(carried(free.landmarks[name][0], bone))[1]) for name, bone in LANDMARKS.items()}
     landmarks |= OFFICIAL.get(len(template), {})
-    face = carried(free.vertices[0, :13380], "head")
+    face = carried(free.vertices[0, :SKIN_VERTICES], "head")
     gaps, nearest = KDTree(face + template[landmarks["nose"]] - carried(free.landmarks["nose"][0], "head")).query(
         template
     )

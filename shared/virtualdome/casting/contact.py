@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from virtualdome.arrays import Array, clusters, unit
 from virtualdome.bodies.skeleton import PARTS, both
-from virtualdome.casting.figure import Figure
+from virtualdome.casting.figure import Figure, Person
 
 AIRBORNE = 0.12  # metres above the floor from which a recorded person is really jumping, climbing or lifted
 CELL = 0.03  # the spacing of the points that stand for a figure's surface
@@ -21,7 +21,7 @@ def grounded(figure: Figure, always: bool = False) -> Figure:
     return figure.moved(np.array([0, 0, -lowest])) if always or lowest < AIRBORNE else figure
 
 
-def outline(figure: Figure, with_hands: bool = True) -> Array:
+def outline(figure: Figure | Person, with_hands: bool = True) -> Array:
     """(n, 3) points all over the figure's surface, one in each cell of a grid."""
     surface = figure.surface
     points = surface.vertices

@@ -1,7 +1,7 @@
 """Composing new events from parts of old ones: people who were recorded together stay together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -11,9 +11,11 @@ from virtualdome.bodies.body import Body
 from virtualdome.bodies.skeleton import KEYPOINTS
 from virtualdome.casting.contact import grounded, outline, parted, touching
 from virtualdome.casting.coverage import Coverage
-from virtualdome.casting.figure import Figure, draw_actor
+from virtualdome.casting.figure import Actor, Figure, draw_actor
 from virtualdome.errors import InputError
-from virtualdome.retargeting.clip import Performance
+from virtualdome.location import EMPTY, Take
+from virtualdome.retargeting.clip import Clip, Performance
+from virtualdome.sets.found import obstacles_of
 from virtualdome.sets.space import Space
 from virtualdome.wardrobe.library import Library
 
@@ -32,17 +34,22 @@ class Crowd:
     coverage: Coverage
     seed: int
     source: str = "recipe"  # what to name if the count cannot be met
+    characters: Sequence[Actor] = ()  # who take turns at this share of the parts
+    share: float = 0.0
 
-    def cast(self, instant: int) -> list[Figure]:
+    def cast(self, instant: int, take: Take = EMPTY) -> list[Figure]:
+        """They keep clear of what the `take` has."""
         rng = np.random.default_rng([self.seed, instant])
         wanted = int(rng.integers(self.count[0], self.count[1] + 1))
         figures: list[Figure] = []
-        taken: list[Array] = []
+        taken = [outline(person) for person in take.people]
+        space = self.space.with_obstacles(list(obstacles_of(take.props, self.space.level)))
+        turns = rng.permutation(len(self.characters))
         failures = 0
         while len(figures) < wanted:
-            party = self._party(rng, len(figures) + 1, 1 if failures > 2 else wanted - len(figures))
+            party = self._party(rng, turns, len(figures) + 1, 1 if failures > 2 else wanted - len(figures))
             points = np.concatenate([outline(figure) for figure in party])
-            if place := self._place(party[0], points, figures, taken, rng):
+            if place := self._place(party[0], points, figures, taken, space, rng):
                 figures += [figure.moved(*place) for figure in party]
                 taken.append(_moved(points, *place))
             failures = 0 if place else failures + 1
@@ -52,7 +59,7 @@ class Crowd:
                 )
         return figures
 
-    def _party(self, rng: np.random.Generator, first_id: int, most: int) -> list[Figure]:
+    def _party(self, rng: np.random.Generator, turns: Array, first_id: int, most: int) -> list[Figure]:
         """Some of the people in one frame of one performance."""
         performance = self.performances[rng.integers(len(self.performances))]
         lengths = np.array([len(clip.frames) for clip in performance.clips])
@@ -60,14 +67,24 @@ class Crowd:
         frame = int(lead[rng.integers(min(int(np.searchsorted(lead, performance.lead_in)), len(lead) - 1), len(lead))])
         present = [(clip, row) for clip in performance.clips if (row := clip.row(frame)) is not None]
         chosen = [present[index] for index in rng.permutation(len(present))[:most]]
-        figures = [
-            draw_actor(self.body, self.library, clip, rng).perform(clip, row, first_id + k)
-            for k, (clip, row) in enumerate(chosen)
-        ]
+
+        def perform(clip: Clip, row: int, identity: int) -> Figure:
+            if self.characters and rng.random() < self.share:
+                actor = self.characters[turns[identity % len(turns)]]
+                return actor.perform(replace(clip, shape=actor.shape), row, identity)
+            return draw_actor(self.body, self.library, clip, rng).perform(clip, row, identity)
+
+        figures = [perform(clip, row, first_id + k) for k, (clip, row) in enumerate(chosen)]
         return parted([grounded(figure, always=True) for figure in figures])
 
     def _place(
-        self, lead: Figure, points: Array, others: Sequence[Figure], taken: Sequence[Array], rng: np.random.Generator
+        self,
+        lead: Figure,
+        points: Array,
+        others: Sequence[Figure],
+        taken: Sequence[Array],
+        space: Space,
+        rng: np.random.Generator,
     ) -> tuple[Array, float] | None:
         """A translation and yaw that put a party's outline on the free floor, and clear of the others."""
         sociable = bool(others) and rng.random() < SOCIABLE
@@ -77,11 +94,12 @@ class Crowd:
                 host, heading = _stance(others[rng.integers(len(others))])
                 bearing = heading + rng.normal(0, 0.7)
                 spot = host + rng.uniform(*TALKING) * np.array([np.cos(bearing), np.sin(bearing), 0])
+                spot[2] = space.level
                 yaw = bearing + np.pi - _stance(lead)[1] + rng.normal(0, 0.3)
             translation = spot - _moved(_stance(lead)[0], np.zeros(3), yaw)
             placed = _moved(points, translation, yaw)
             if (
-                self.space.holds(placed, WALL_SPACE)
+                space.holds(placed, WALL_SPACE)
                 and self.coverage.clears_cameras(placed)
                 and not any(touching(placed, other, PERSONAL_SPACE) for other in taken)
             ):

@@ -1,4 +1,4 @@
-"""People: an actor has a shape and clothes, and a figure is an actor in one pose and place."""
+"""People. An actor has a shape and clothes, and a figure is an actor in one pose and place."""
 
 from dataclasses import dataclass, replace
 
@@ -20,12 +20,24 @@ _LIMBS = [KEYPOINTS.index(name) for name in LIMB_KEYPOINTS]
 
 
 @dataclass(frozen=True, eq=False)
+class Person:
+    """Someone who is part of a .blend."""
+
+    id: int
+    name: str
+    surface: Surface  # in the world
+    keypoints: Array | None = None  # if they have a skeleton
+    parameters: Parameters | None = None  # if they are an avatar, and these give the keypoints
+
+
+@dataclass(frozen=True, eq=False)
 class Figure:
     id: int  # its value in instance.png
     body: Body
     parameters: Parameters
     surface: Surface  # in the world
     keypoints: Array  # (K, 3)
+    name: str = ""  # the actor's
 
     def moved(self, translation: Array, yaw: float = 0.0) -> "Figure":
         """Turned about the world's Z axis by `yaw` radians, then moved."""
@@ -34,7 +46,7 @@ class Figure:
         pose[0] = (turn * Rotation.from_rotvec(pose[0])).as_rotvec()
         parameters = Parameters(old.shape, pose, turn.apply(pivot + old.translation) + translation - pivot)
         surface = self.surface.moved(turn.as_matrix(), translation)
-        return Figure(self.id, self.body, parameters, surface, turn.apply(self.keypoints) + translation)
+        return replace(self, parameters=parameters, surface=surface, keypoints=turn.apply(self.keypoints) + translation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +55,7 @@ class Actor:
     shape: Array
     outfit: Piece
     fingers: Array  # (J, 3)
+    name: str = ""
 
     def perform(self, clip: Clip, row: int, identity: int) -> Figure:
         """The actor in one of the clip's poses, with the limbs where the clip's own shape has them."""
@@ -52,7 +65,7 @@ class Actor:
         shift = (body.keypoints(fitted)[0] - keypoints)[_LIMBS].mean(axis=0)
         own, rest = replace(own, translation=own.translation + shift), self.outfit.surface
         surface = replace(rest, vertices=body.posed(rest.vertices, self.outfit.weights, self.outfit.anchors, own))
-        return Figure(identity, body, own, surface, keypoints + shift)
+        return Figure(identity, body, own, surface, keypoints + shift, self.name)
 
 
 def draw_actor(body: Body, library: Library, clip: Clip, rng: np.random.Generator) -> Actor:

@@ -8,6 +8,7 @@ import numpy as np
 from virtualdome.bodies.body import Body
 from virtualdome.casting.contact import grounded, parted
 from virtualdome.casting.figure import Actor, Figure, draw_actor
+from virtualdome.location import EMPTY, Take
 from virtualdome.retargeting.clip import Clip, Performance
 from virtualdome.retargeting.puppet import puppet_of
 from virtualdome.wardrobe.library import Library
@@ -24,13 +25,13 @@ class Replay:
     performance: Performance
     seed: int
 
-    def cast(self, instant: int) -> list[Figure]:
-        take, frame = divmod(instant, self.performance.frames)
+    def cast(self, instant: int, take: Take = EMPTY) -> list[Figure]:
+        showing, frame = divmod(instant, self.performance.frames)
         grip, share = divmod(frame / GRIP_FRAMES, 1)
         figures = []
         for person, clip in enumerate(self.performance.clips):
             if (row := clip.row(frame)) is not None:
-                seed = (self.seed, take, person)
+                seed = (self.seed, showing, person)
                 before, after = (
                     puppet_of(self.body).random_fingers(np.random.default_rng([*seed, int(grip) + k])) for k in (1, 2)
                 )

@@ -9,13 +9,14 @@ import numpy as np
 from tqdm import tqdm
 
 from virtualdome.arrays import Array
-from virtualdome.classes import PEOPLE, UNKNOWN, VOID
+from virtualdome.classes import PEOPLE, PERSON, UNKNOWN, VOID
 from virtualdome.dataset import Dataset, Header, Sample
-from virtualdome.dataset.masks import bounding_box, decode_mask
+from virtualdome.dataset.masks import mask_pixels
 from virtualdome.dataset.record import CameraRecord, Instance, Record
 from virtualdome.errors import InputError, reading
 from virtualdome.files import read_text
 from virtualdome.tracing.labels import LABELS
+from virtualdome.tracing.silhouettes import Silhouettes
 
 BATCH = 256
 
@@ -67,12 +68,14 @@ def _among(image: Array, names: list[str] | tuple[str, ...], header: Header) -> 
 
 def _image_faults(images: dict[str, Array], header: Header) -> Iterator[str]:
     semantic = images["semantic"]
-    solid, people = (semantic != VOID) & (semantic != UNKNOWN), _among(semantic, PEOPLE, header)
+    people = _among(semantic, PEOPLE, header) | ((semantic == UNKNOWN) & (images["uv"][..., 2] == UNKNOWN))
+    solid = ((semantic != VOID) & (semantic != UNKNOWN)) | people
+    counted = people | _among(semantic, header.recipe["labels"].get("instances", []), header)
     lengths = np.square(images["normal"] / np.float32(127.5) - 1) @ np.ones(3, np.float32)
     wrong = {
-        "semantic.png has ids that are no class": solid & (semantic >= len(header.classes)),
+        "semantic.png has ids that are no class": (semantic != UNKNOWN) & (semantic >= len(header.classes)),
         "depth.png and semantic.png disagree": (images["depth"] > 0) != solid,
-        "instance.png and semantic.png disagree": (images["instance"] > 0) != people,
+        "instance.png and semantic.png disagree": (images["instance"] > 0) != counted,
         "uv.png and semantic.png disagree": (images["uv"][..., 2] > 0) != people,
         "normal.png is not of unit length": solid & (np.abs(lengths - 1) > 0.05),
     }
@@ -88,42 +91,44 @@ def _image_faults(images: dict[str, Array], header: Header) -> Iterator[str]:
 
 
 def _instance_faults(images: dict[str, Array], record: Record, header: Header) -> Iterator[str]:
-    instances = images["instance"]
-    if unlisted := set(np.flatnonzero(np.bincount(instances.ravel())).tolist()) - {
-        0,
-        *(entry.id for entry in record.instances),
-    }:
+    instances, entries, pixels = images["instance"].ravel(), [], []
+    areas = np.bincount(instances, minlength=65536)
+    if unlisted := set(np.flatnonzero(areas).tolist()) - {0, *(entry.id for entry in record.instances)}:
         yield f"instance.png has ids {sorted(unlisted)} that the json lacks"
-    covered = np.zeros(instances.shape, bool)
     for entry in record.instances:
         try:
-            if entry.amodal["size"] != list(instances.shape):
-                raise ValueError
-            amodal = decode_mask(entry.amodal)
-        except (KeyError, TypeError, ValueError):
+            pixels.append(mask_pixels(entry.amodal, record.camera.size))
+            entries.append(entry)
+        except ValueError:
             yield f"instance {entry.id}: its amodal mask cannot be decoded"
-            continue
-        covered |= amodal
-        visible, width = instances == entry.id, instances.shape[1]
+    found = Silhouettes.of([entry.id % 65536 for entry in entries], pixels, record.camera.size).exposure(instances)
+    covered, starts, occluders = np.zeros(len(instances), bool), found.starts.tolist(), found.occluders.tolist()
+    for k, (entry, visible, (bbox, whole)) in enumerate(zip(entries, found.visible.tolist(), found.boxes.tolist())):
+        if entry.kind in (PERSON, ""):
+            covered[pixels[k]] = True
         agreements = {
-            "amodal mask": not (visible & ~amodal).any(),
-            "bbox": entry.bbox == bounding_box(np.flatnonzero(visible), width),
-            "amodal_bbox": entry.amodal_bbox == bounding_box(np.flatnonzero(amodal), width),
-            "visible_fraction": abs(entry.visible_fraction * amodal.sum() - visible.sum()) < 0.5,
-            "occluded_by": set(entry.occluded_by) == set(np.unique(instances[amodal]).tolist()) - {0, entry.id},
+            "amodal mask": 0 < entry.id < 65536 and visible == areas[entry.id],
+            "bbox": entry.bbox == bbox,
+            "amodal_bbox": entry.amodal_bbox == whole,
+            "visible_fraction": abs(entry.visible_fraction * len(pixels[k]) - visible) < 0.5,
+            "occluded_by": sorted(entry.occluded_by) == occluders[starts[k] : starts[k + 1]],
         }
         yield from (
             f"instance {entry.id}: its {name} disagrees with the masks" for name, ok in agreements.items() if not ok
         )
         if not _reprojects(entry, record.camera):
             yield f"instance {entry.id}: its keypoints are not where the camera puts its joints3d"
-    layered = np.any([_among(images[f"layer-{group}"], PEOPLE, header) for group in header.groups], axis=0)
+    layers = [images[f"layer-{group}"].ravel() for group in header.groups]
+    layered = np.any([_among(layer, PEOPLE, header) for layer in layers], axis=0)
+    unparsed = np.any([layer == UNKNOWN for layer in layers], axis=0)
     unmixed = all(set(members) <= set(PEOPLE) or set(members).isdisjoint(PEOPLE) for members in header.groups.values())
-    if (layered != covered if unmixed else layered & ~covered).any():
+    if (layered & ~covered).any() or (unmixed and (covered & ~layered & ~unparsed).any()):
         yield "the people's layers and the amodal masks disagree"
 
 
 def _reprojects(entry: Instance, camera: CameraRecord) -> bool:
+    if entry.keypoints is None or entry.joints3d is None:
+        return entry.keypoints == entry.joints3d
     if entry.keypoints.keys() != entry.joints3d.keys() or len(camera.dist) not in (
         (4,) if camera.fisheye else (4, 5, 8)
     ):

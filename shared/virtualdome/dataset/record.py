@@ -1,19 +1,26 @@
 """A sample's JSON file: its camera and its instances."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
+from weakref import WeakKeyDictionary
 
-import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from virtualdome.arrays import Array
 from virtualdome.bodies.skeleton import KEYPOINTS
-from virtualdome.casting.figure import Figure
-from virtualdome.dataset.masks import bounding_box, encode_mask
+from virtualdome.casting.figure import Figure, Person
+from virtualdome.classes import PERSON
+from virtualdome.dataset.masks import encode_masks
+from virtualdome.props import Thing
 from virtualdome.tracing.keypoints import locate_keypoints
+from virtualdome.tracing.silhouettes import Silhouettes
 from virtualdome.tracing.view import View
 
 Triple = tuple[float, float, float]
+# The masks of what stands still serve every instant.
+_encoded: WeakKeyDictionary[Silhouettes, list[dict[str, Any]]] = WeakKeyDictionary()
 
 
 class CameraRecord(Struct):
@@ -31,16 +38,18 @@ class BodyRecord(Struct):
     translation: Triple
 
 
-class Instance(Struct):
+class Instance(Struct, omit_defaults=True, gc=False):
     id: int
     bbox: list[int]
     amodal_bbox: list[int]
     amodal: dict[str, Any]
     visible_fraction: float
     occluded_by: list[int]
-    joints3d: dict[str, Triple]
-    keypoints: dict[str, tuple[float, float, int]]
-    body: BodyRecord
+    kind: str = field(default="", name="class")  # Release 0.1 had only people, and left it out.
+    name: str = ""
+    joints3d: dict[str, Triple] | None = None
+    keypoints: dict[str, tuple[float, float, int]] | None = None
+    body: BodyRecord | None = None
 
 
 class Record(Struct):
@@ -48,32 +57,52 @@ class Record(Struct):
     instances: list[Instance]
 
 
-def record_of(view: View, figures: Sequence[Figure]) -> Record:
-    """Lists everyone who is in the frame, even if wholly hidden."""
+def record_of(view: View, people: Sequence[Figure | Person]) -> Record:
+    """Lists everyone who is in the frame, even if wholly hidden, and every thing that shows."""
     camera = view.camera
     lens = CameraRecord(
         camera.K.tolist(), camera.R.tolist(), camera.t.tolist(), camera.dist.tolist(), camera.size, camera.fisheye
     )
-    return Record(lens, [_instance(view, figure) for figure in figures if figure.id in view.amodal])
+    people = [person for person in people if person.id in view.amodal]
+    masks = Silhouettes.of([p.id for p in people], [view.amodal[p.id] for p in people], camera.size)
+    entries = _instances(view, masks, [Thing(person.name, PERSON) for person in people])
+    return Record(
+        lens,
+        [_with_skeleton(entry, view, person) for entry, person in zip(entries, people)]
+        + [own for shown in view.things for own in _instances(view, shown.masks, shown.things) if own.visible_fraction],
+    )
 
 
-def _instance(view: View, figure: Figure) -> Instance:
-    pixels, size, parameters = view.amodal[figure.id], view.camera.size, figure.parameters
-    in_front = view.labels["instance"].take(pixels)
-    visible = pixels[in_front == figure.id]
-    places, visibility = locate_keypoints(view, figure.id, figure.keypoints)
-    return Instance(
-        id=figure.id,
-        bbox=bounding_box(visible, size[0]),
-        amodal_bbox=bounding_box(pixels, size[0]),
-        amodal=encode_mask(pixels, size),
-        visible_fraction=len(visible) / len(pixels),
-        occluded_by=[other for other in np.flatnonzero(np.bincount(in_front)).tolist() if other not in (0, figure.id)],
-        joints3d=dict(zip(KEYPOINTS, _rounded(figure.keypoints))),
+def _instances(view: View, masks: Silhouettes, things: Sequence[Thing]) -> Iterator[Instance]:
+    if masks not in _encoded:
+        _encoded[masks] = encode_masks(masks)
+    found = masks.exposure(view.labels["instance"])
+    starts, occluders = found.starts.tolist(), found.occluders.tolist()
+    return map(
+        Instance,
+        masks.ids.tolist(),
+        found.boxes[:, 0].tolist(),
+        found.boxes[:, 1].tolist(),
+        _encoded[masks],
+        (found.visible / (masks.starts[1:] - masks.starts[:-1])).tolist(),
+        [occluders[start:end] for start, end in pairwise(starts)],
+        [thing.kind for thing in things],
+        [thing.name for thing in things],
+    )
+
+
+def _with_skeleton(entry: Instance, view: View, person: Figure | Person) -> Instance:
+    if person.keypoints is None:
+        return entry
+    places, visibility = locate_keypoints(view, person.id, person.keypoints)
+    own = person.parameters
+    return replace(
+        entry,
+        joints3d=dict(zip(KEYPOINTS, _rounded(person.keypoints))),
         keypoints={
             name: (x, y, seen) for name, (x, y), seen in zip(KEYPOINTS, places.round(3).tolist(), visibility.tolist())
         },
-        body=BodyRecord(_rounded(parameters.shape), _rounded(parameters.pose), _rounded(parameters.translation)),
+        body=BodyRecord(*map(_rounded, (own.shape, own.pose, own.translation))) if own and len(own.shape) else None,
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from virtualdome.dataset import Dataset, Header, write_header
 from virtualdome.errors import InputError
 from virtualdome.files import require_empty
+from virtualdome.recipe import Recipe, tables_of
 
 PREVIEW = "preview.png"
 
@@ -23,22 +24,25 @@ def open_for_writing(root: Path, header: Header) -> Dataset:
         if not begun.header.recipe:
             raise InputError(root, "holds something other than a rendered dataset; choose another folder")
         if done := begun.instants():
-            if changed := _differences(begun.header.inputs, header.inputs):
+            if changed := _differences(begun.header.inputs, header.inputs, tables_of(Recipe())):
                 raise InputError(
                     root, f"was begun with a different {', '.join(changed)}; restore that, or choose another folder"
                 )
-            if begun.header.versions["virtualdome"] != header.versions["virtualdome"]:
-                raise InputError(
-                    root, f"was begun by version {begun.header.versions['virtualdome']}, which must finish it"
-                )
+            header.inputs = begun.header.inputs
             header.recipe["instants"] = max(header.recipe["instants"], done[-1] + 1)
     write_header(root, header)
     return Dataset(root)
 
 
-def _differences(old: Any, new: Any, key: str = "") -> list[str]:
+def _differences(old: Any, new: Any, default: Any, key: str = "") -> list[str]:
+    """A key that the release which began the dataset did not have counts as its default."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return [found for name in old | new for found in _differences(old.get(name), new.get(name), f"{key}.{name}")]
+        usual = default or {}
+        return [
+            found
+            for name in old | new
+            for found in _differences(old.get(name, usual.get(name)), new.get(name), usual.get(name), f"{key}.{name}")
+        ]
     return [] if old == new else [key[1:]]
 
 

@@ -1,72 +1,88 @@
 """A recipe with all its inputs read and checked: everything that a worker needs to make any instant."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import cast
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 from tqdm import tqdm
 
 from virtualdome import __version__
 from virtualdome.arrays import Array
+from virtualdome.bodies import read_body
+from virtualdome.bodies.body import Body
 from virtualdome.bodies.skeleton import PARTS
+from virtualdome.casting.coverage import coverage_of
 from virtualdome.casting.crowd import Crowd
+from virtualdome.casting.repertoire import repertoire
 from virtualdome.casting.replay import Replay
 from virtualdome.dataset import FORMAT, Header
 from virtualdome.errors import InputError, reading
 from virtualdome.files import fingerprint
-from virtualdome.recipe import DEFAULT_INSTANTS, Recipe
-from virtualdome.rendering.inputs import (
-    depth_unit_of,
-    director_of,
-    is_panoptic,
-    output_size,
-    rig_of,
-    scene_kind,
-    set_of,
-)
-from virtualdome.rig import format_of, select_cameras
+from virtualdome.location import Location
+from virtualdome.recipe import DEFAULT_INSTANTS, Recipe, tables_of, with_values
+from virtualdome.rendering.inputs import depth_unit_of, output_size, performances_of
+from virtualdome.rendering.site import Site
+from virtualdome.rig import format_of
 from virtualdome.rig.camera import Camera
 from virtualdome.sets import Set
 from virtualdome.sets.occluders import occluder_depths
 from virtualdome.shading.composite import Plate
-from virtualdome.shading.engines import ENGINES
+from virtualdome.shading.engines import Compositing, engine_of
 from virtualdome.shading.footage import find_footage, named_after, read_footage
 from virtualdome.shading.plates import real_plate, unmodelled_plate
-from virtualdome.shading.stage import Darkroom, Stage
-from virtualdome.surface import Surface
+from virtualdome.shading.stage import Darkroom
 from virtualdome.tracing.groups import group_of_class
+from virtualdome.wardrobe.library import read_library
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     recipe: Recipe  # with its defaults filled in
-    instants: int
+    location: Location
     scenery: Set
     calibrated: dict[str, Camera]  # the selected cameras, at their own size
     cameras: list[Camera]  # and at the output's
     footage: dict[str, Path]
     masks: dict[str, Path]
-    director: Crowd | Replay
-    groups: dict[str, list[str]]
-    group_of_class: Array
-    depth_unit: float
-    open_stage: Callable[[Surface], Stage]
+    body: Body
+    director: Crowd | Replay | None
+    unlabelled: Sequence[str]
+
+    @property
+    def instants(self) -> int:
+        return cast(int, self.recipe.instants)
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        return cast(dict[str, list[str]], self.recipe.labels.groups)
+
+    @property
+    def depth_unit(self) -> float:
+        return cast(float, self.recipe.labels.depth_unit)
+
+    @cached_property
+    def group_of_class(self) -> Array:
+        return group_of_class(self.groups, self.scenery.classes)
+
+    @cached_property
+    def counted(self) -> Array:
+        """(256,) which of the set's classes have instances."""
+        return np.isin(range(256), [self.scenery.classes.index(name) for name in self.recipe.labels.instances])
 
     def header(self) -> Header:
-        def plain(paths: Callable[[Path], str]) -> Any:
-            return msgspec.json.decode(msgspec.json.encode(self.recipe, enc_hook=paths))
-
         def content(path: Path) -> str:
+            if path == self.recipe.scene.file:  # Its bytes change whenever it is saved.
+                return self.location.name
             cameras = self.recipe.cameras
             parts = format_of(path).files(path) if path == cameras.calibration else [path]
             return " ".join(map(fingerprint, self.footage.values() if path == cameras.plates else parts))
 
-        inputs, body = plain(content), self.director.body
+        inputs = tables_of(self.recipe, content)
         del inputs["instants"], inputs["render"]["device"]
         inputs["labels"]["groups"] = [[name, members] for name, members in self.groups.items()]
         versions = {"virtualdome": __version__} | {name: version(name) for name in ("numpy", "numba", "scipy")}
@@ -75,14 +91,18 @@ class Job:
             list(self.scenery.classes),
             self.groups,
             self.depth_unit,
-            body.atlas,
+            self.body.atlas,
             list(PARTS),
-            list(body.joint_names),
+            list(self.body.joint_names),
             list(self.calibrated),
-            plain(str),
+            list(self.unlabelled),
+            tables_of(self.recipe),
             inputs,
             versions,
         )
+
+    def darkroom(self) -> Darkroom:
+        return Darkroom(self.location.name, self.location.open_stage)
 
     def plate(self, camera: Camera, darkroom: Darkroom) -> Plate:
         if camera.name not in self.footage:
@@ -91,10 +111,14 @@ class Job:
 
         def make() -> Array:
             frames = read_footage(path, calibrated, camera.size, fit)
-            plate = real_plate(frames, darkroom.plate(camera)) if self.scenery.modelled else unmodelled_plate(frames)
+            if self.scenery.modelled:
+                plate = real_plate(frames, darkroom.plate(camera))
+            else:
+                plate = unmodelled_plate(frames, darkroom.plate(camera) if self.recipe.scene.file else None)
             return np.vstack([plate.gain, plate.light])
 
-        rows = darkroom.remembered("real-plate", (fingerprint(path), camera.key, calibrated.size), make)
+        key = (fingerprint(path), camera.key, calibrated.size, self.scenery.modelled)
+        rows = darkroom.remembered("real-plate", key, make)
         return Plate(rows[1:], rows[0])
 
     def occluders(self, camera: Camera) -> Array:
@@ -107,57 +131,58 @@ class Job:
 
     def warm(self) -> None:
         """Put the plates and probes in the cache, with all cores and a progress bar, before the workers need them."""
-        if engine := ENGINES.get(self.recipe.render.engine):
-            darkroom = Darkroom(self.scenery.surface, self.open_stage)
+        engine = engine_of(self.recipe)
+        if engine and issubclass(engine, Compositing):
+            darkroom = self.darkroom()
             for camera in tqdm(self.cameras, desc="plates", unit="camera", delay=1):
                 self.plate(camera, darkroom)
             engine(self.scenery, darkroom, self.recipe.render)
 
 
-def plan(recipe: Recipe, open_stage: Callable[[Surface], Stage], source: Path | str = "recipe") -> Job:
+def plan(site: Site, source: Path | str = "recipe") -> Job:
     """Read every input. Errors in the recipe's own values name `source`."""
-    own = recipe.cameras
-    rig = rig_of(own)
-    scenery = set_of(recipe, rig, source)
+    recipe, scenery, own = site.recipe, site.scenery, site.recipe.cameras
     groups = recipe.labels.groups or {name: list(members) for name, members in scenery.groups.items()}
-    with reading(f"{source}: cameras.select"):
-        calibrated = {camera.name: camera for camera in select_cameras(rig, own.select)}
     with reading(f"{source}: labels.groups"):
-        table = group_of_class(groups, scenery.classes)
-    depth_unit = depth_unit_of(recipe.labels.depth_unit, scenery, source)
-    panoptic = is_panoptic(rig)
-    cameras = [camera.resized(output_size(camera, recipe, panoptic), own.fit) for camera in calibrated.values()]
+        group_of_class(groups, scenery.classes)
+    depth_unit = depth_unit_of(recipe.labels.depth_unit, site.extent, source)
+    calibrated = {camera.name: camera for camera in site.cameras}
+    cameras = [camera.resized(output_size(camera, own.size), own.fit) for camera in site.cameras]
     footage = {name: find_footage(own.plates, name) for name in calibrated} if own.plates else {}
     masks = {}
     if folder := recipe.scene.occluders:
         masks = {name: path for name in calibrated if (path := named_after(folder, name))}
         if not masks:
             raise InputError(folder, "has no mask named after any selected camera")
-    director = director_of(recipe, scenery, cameras, source)
+    body = read_body(recipe.people.body, recipe.people.uv)
+    director = director_of(site, body, cameras, source)
     instants = recipe.instants or (director.performance.frames if isinstance(director, Replay) else DEFAULT_INSTANTS)
     sizes = {camera.size for camera in cameras}
-    resolved = replace(
-        recipe,
-        instants=instants,
-        scene=replace(recipe.scene, kind=scene_kind(recipe, rig)),
-        cameras=replace(own, select=list(calibrated), size=sizes.pop() if len(sizes) == 1 else None),
-        people=recipe.people if recipe.people.replay else replace(recipe.people, count=recipe.people.range),
-        labels=replace(recipe.labels, groups=groups, depth_unit=depth_unit),
+    resolved = with_values(
+        replace(recipe, instants=instants),
+        cameras={"select": list(calibrated), "size": sizes.pop() if len(sizes) == 1 else None},
+        labels={"groups": groups, "depth_unit": depth_unit},
     )
-    job = Job(
-        resolved,
-        instants,
-        scenery,
-        calibrated,
-        cameras,
-        footage,
-        masks,
-        director,
-        groups,
-        table,
-        depth_unit,
-        open_stage,
-    )
+    job = Job(resolved, site.location, scenery, calibrated, cameras, footage, masks, body, director, site.unlabelled)
     for camera in cameras:
         job.occluders(camera)
     return job
+
+
+def director_of(site: Site, body: Body, cameras: list[Camera], source: Path | str) -> Crowd | Replay | None:
+    people, space, seed = site.recipe.people, site.scenery.space, site.recipe.seed
+    library = read_library(people.wardrobe, body, people.wardrobe_share)
+    if people.replay:
+        performance = performances_of([people.replay], body)[0]
+        if all((space.clearance(clip.states[:, 9:12]) < 0).all() for clip in performance.clips):
+            raise InputError(
+                people.replay[0].file, "happens outside the set; replay it with the calibration that it was recorded in"
+            )
+        return Replay(body, library, performance, seed)
+    performances = performances_of(people.motion, body)
+    if not people.range[1]:
+        return None
+    with reading(source):
+        coverage = coverage_of(space, cameras, site.glances)
+    casting = (seed, str(source), site.characters, people.character_share)
+    return Crowd(body, library, performances or repertoire(body), people.range, space, coverage, *casting)

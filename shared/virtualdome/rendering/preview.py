@@ -23,7 +23,8 @@ def preview_job(job: Job, out: Path) -> Path:
     """A sheet of the first cameras: each one's picture, its guides, and its labels. It adds nothing to the dataset."""
     studio, tiles = Studio(job), []
     snapshot, cameras = studio.snapshot(0), job.cameras[:CAMERAS]
-    for station in tqdm(studio.stations(cameras), total=len(cameras), desc="preview", unit="camera", delay=1):
+    for camera in tqdm(cameras, desc="preview", unit="camera", delay=1):
+        station = studio.station(camera, snapshot.take)
         view = station.view
         images = {name: view.image(rows) for name, rows in studio.sample(snapshot, station)[0].items()}
         picture = images.get("rgb", images["normal"])
@@ -58,7 +59,7 @@ def with_guides(picture: Array, camera: Camera, space: Space) -> Array:
         PROXY: proxies,
     }.items():
         for start, end in lines:
-            pixels = camera.project(np.linspace(start, end, 60))
+            pixels = camera.project(np.linspace(start, end, 60) + [0, 0, space.level * (colour != PROXY)])
             pieces = np.stack([pixels[:-1], pixels[1:]], axis=1)
             pieces = pieces[(np.abs(pieces) < 1e5).all(axis=(1, 2))]
             cv2.polylines(picture, list(np.rint(16 * pieces).astype(np.int32)), False, colour, 1, cv2.LINE_AA, shift=4)

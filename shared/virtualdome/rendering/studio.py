@@ -1,8 +1,8 @@
 """Making instants: cast the people, then trace and develop each camera's sample."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,19 @@ import msgspec
 import numpy as np
 
 from virtualdome.arrays import Array
-from virtualdome.casting.figure import Figure
-from virtualdome.classes import UNKNOWN
+from virtualdome.casting.figure import Figure, Person
+from virtualdome.classes import VOID
 from virtualdome.dataset import Sample
 from virtualdome.dataset.record import Record, record_of
 from virtualdome.dataset.writing import adding
-from virtualdome.images import encode_image, to_srgb
+from virtualdome.images import encode_image
+from virtualdome.location import EMPTY, Take
 from virtualdome.rendering.job import Job
 from virtualdome.rig.camera import Camera
-from virtualdome.shading.engines import ENGINES, Backdrop
-from virtualdome.shading.stage import Darkroom
+from virtualdome.shading.engines import Engine, Players, engine_of
 from virtualdome.shading.variation import Conditions, draw_conditions
-from virtualdome.surface import Surface, join
 from virtualdome.tracing.groups import stencils_by_group
+from virtualdome.tracing.props import with_props
 from virtualdome.tracing.view import Subject, View, empty_view
 
 # A worker keeps cameras' views of the empty set up to this many bytes, at about these bytes a pixel.
@@ -34,9 +34,10 @@ BATCH_PEOPLE = 60  # When not all fit, each view serves a batch of instants with
 class Snapshot:
     """One instant as plain arrays."""
 
-    figures: list[Figure]
+    take: Take
+    figures: list[Figure | Person]
     subjects: list[Subject]
-    lit: Any  # what the engine prepared, if there is an engine and anyone to light
+    lit: Any  # what the engine prepared, if there is one
     conditions: Conditions
 
 
@@ -45,7 +46,7 @@ class Station:
     """One camera and the empty set."""
 
     view: View
-    backdrop: Backdrop | None
+    backdrop: Any  # what the engine keeps of it
     files: dict[str, tuple[Array, bytes]]  # its layers, and each as a PNG
 
 
@@ -60,27 +61,31 @@ def batch_size(job: Job) -> int:
 
 class Studio:
     def __init__(self, job: Job) -> None:
-        self._job, self._darkroom = job, Darkroom(job.scenery.surface, job.open_stage)
-        engine = ENGINES.get(job.recipe.render.engine)
-        self._engine = engine(job.scenery, self._darkroom, job.recipe.render) if engine else None
+        self._job, self._darkroom, self._fixtures = job, job.darkroom(), job.location.fixtures()
+        engine = engine_of(job.recipe)
+        self._engine: Engine | None = engine(job.scenery, self._darkroom, job.recipe.render) if engine else None
         self._stations: dict[str, Station] = {}
+        self._room = cameras_kept(job)
 
     def snapshot(self, instant: int) -> Snapshot:
-        figures = self._job.director.cast(instant)
-        conditions, lit = draw_conditions(self._job.recipe.variation, self._job.recipe.seed, instant), None
-        if self._engine and figures:
-            lit = self._engine.prepare(conditions.lit(join([figure.surface for figure in figures])))
-        return Snapshot(figures, [self._subject(figure.id, figure.surface) for figure in figures], lit, conditions)
+        job = self._job
+        take, conditions = job.location.take(instant), draw_conditions(job.recipe.variation, job.recipe.seed, instant)
+        cast = job.director.cast(instant, take) if job.director else []
+        if before := max((person.id for person in take.people), default=0):
+            cast = [replace(figure, id=before + figure.id) for figure in cast]
+        people: list[Figure | Person] = [*take.people, *cast]
+        subjects = [Subject(p.id, p.surface, stencils_by_group(p.surface, job.group_of_class)) for p in people]
+        lit = self._engine.prepare(Players(instant, take, cast, conditions)) if self._engine else None
+        return Snapshot(take, people, subjects, lit, conditions)
 
     def sample(self, snapshot: Snapshot, station: Station) -> tuple[dict[str, Array], Record]:
         """The images, with a row per pixel, and the record."""
-        view, backdrop = station.view.with_subjects(snapshot.subjects), station.backdrop
+        view = with_props(station.view, snapshot.take.props, self._job.group_of_class, self._job.counted)
+        view = view.with_subjects(snapshot.subjects)
         images = view.labels | self._layers(view)
-        if self._engine and backdrop:
-            clean = (
-                to_srgb(backdrop.plate.light) if snapshot.lit is None else self._engine.develop(snapshot.lit, backdrop)
-            )
-            images["rgb"] = snapshot.conditions.photographed(view.image(clean), view.camera.name).reshape(-1, 3)
+        if self._engine:
+            clean = view.image(self._engine.develop(snapshot.lit, station.backdrop))
+            images["rgb"] = snapshot.conditions.photographed(clean, view.camera.name).reshape(-1, 3)
         return images, record_of(view, snapshot.figures)
 
     def write(self, folders: dict[int, Path]) -> None:
@@ -88,10 +93,11 @@ class Studio:
         snapshots = [self.snapshot(instant) for instant in folders]
         with ExitStack() as stack:
             scratches = [stack.enter_context(adding(folder)) for folder in folders.values()]
-            for station in self.stations(self._job.cameras):
+            for camera in self._job.cameras:
                 for snapshot, scratch in zip(snapshots, scratches):
+                    station = self.station(camera, snapshot.take)
                     images, record = self.sample(snapshot, station)
-                    sample = Sample(scratch, station.view.camera.name)
+                    sample = Sample(scratch, camera.name)
                     sample.path("json").write_bytes(msgspec.json.encode(record))
                     for name, rows in images.items():
                         known, data = station.files.get(name, (None, b""))
@@ -99,28 +105,27 @@ class Studio:
                             data if rows is known else encode_image(station.view.image(rows))
                         )
 
-    def stations(self, cameras: Sequence[Camera]) -> Iterator[Station]:
-        kept = cameras_kept(self._job)
-        for camera in cameras:
-            station = self._stations.get(camera.name) or self._station(camera)
-            if len(self._stations) < kept:
-                self._stations[camera.name] = station
-            yield station
+    def station(self, camera: Camera, take: Take = EMPTY) -> Station:
+        """The camera, wherever the take has it. The first cameras' stations are kept, and the latest."""
+        if camera.name in take.cameras:
+            camera = take.cameras[camera.name].resized(camera.size, self._job.recipe.cameras.fit)
+        known = self._stations.get(camera.name)
+        if known is None or not np.array_equal(known.view.camera.key, camera.key):
+            if known is None and len(self._stations) > self._room:
+                self._stations.popitem()
+            known = self._stations[camera.name] = self._station(camera)
+        return known
 
     def _station(self, camera: Camera) -> Station:
-        job, scenery, backdrop = self._job, self._job.scenery.surface, None
-        view = empty_view(camera, len(job.groups), job.depth_unit).with_subjects([self._subject(0, scenery)])
-        view = view.with_unknown(job.occluders(camera), job.scenery.classes.index("floor"), not job.scenery.modelled)
-        if self._engine:
-            occluders = np.where(view.labels["semantic"] == UNKNOWN, view.depth, np.float32(np.inf))
-            hits = view.rays.trace(camera.to_camera(scenery.vertices), scenery.faces)
-            backdrop = Backdrop.of(camera, job.plate(camera, self._darkroom), scenery, hits, occluders)
+        job, classes = self._job, self._job.scenery.classes
+        view = empty_view(camera, len(job.groups), job.depth_unit)
+        view = with_props(view, self._fixtures, job.group_of_class, job.counted)
+        floor = classes.index("floor") if "floor" in classes else VOID
+        view = view.with_unknown(job.occluders(camera), floor, not job.scenery.modelled)
+        backdrop = self._engine.backdrop(view, partial(job.plate, camera, self._darkroom)) if self._engine else None
         return Station(
             view, backdrop, {name: (rows, encode_image(view.image(rows))) for name, rows in self._layers(view).items()}
         )
-
-    def _subject(self, instance: int, surface: Surface) -> Subject:
-        return Subject(instance, surface, stencils_by_group(surface, self._job.group_of_class))
 
     def _layers(self, view: View) -> dict[str, Array]:
         return {f"layer-{group}": layer for group, layer in zip(self._job.groups, view.layers)}

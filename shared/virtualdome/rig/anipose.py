@@ -1,13 +1,16 @@
 """Pose2Sim's and Anipose's TOML: a table for each camera."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 import numpy as np
+import tomli_w
 from scipy.spatial.transform import Rotation
 
-from virtualdome.files import read_text
+from virtualdome.errors import reading
+from virtualdome.files import read_text, replacing
 from virtualdome.rig.camera import Camera
 from virtualdome.rig.formats import Row, SizeOf
 
@@ -36,3 +39,20 @@ def read_anipose(path: Path, size_of: SizeOf) -> list[Camera]:
                 Camera(name, K, Rotation.from_rotvec(own.rotation).as_matrix(), t, dist, own.size, fisheye=own.fisheye)
             )
     return cameras
+
+
+def write_anipose(path: Path, cameras: Sequence[Camera]) -> None:
+    tables = {
+        f"cam_{index:03}": {
+            "name": camera.name,
+            "size": camera.size,
+            "matrix": camera.K.tolist(),
+            "distortions": camera.dist.tolist(),
+            "rotation": Rotation.from_matrix(camera.R).as_rotvec().tolist(),
+            "translation": camera.t.tolist(),
+            "fisheye": camera.fisheye,
+        }
+        for index, camera in enumerate(cameras)
+    }
+    with reading(path), replacing(path) as scratch:
+        scratch.write_text(tomli_w.dumps(tables), encoding="utf-8")

@@ -11,6 +11,7 @@ from virtualdome.arrays import Array
 from virtualdome.rig.lens import distort, undistort
 
 Fit = Literal["crop", "stretch"]
+NEAR = 0.01  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Camera:
     kind: str = ""  # the hardware: "vga", "hd" or "kinect-color" in a Panoptic dome
     panel: int = 0  # the dome panel that holds it, if any
     fisheye: bool = False  # whether `dist` is the four coefficients of cv2.fisheye
+    clip: tuple[float, float] = (NEAR, np.inf)  # the z-depths between which it sees
 
     def __post_init__(self) -> None:
         if fault := self._fault():
@@ -55,7 +57,8 @@ class Camera:
     @property
     def key(self) -> Array:
         """The numbers that decide its rays."""
-        return np.concatenate([self.K, self.R, self.t, self.dist, self.size, self.fisheye], axis=None).round(9) + 0
+        numbers = [self.K, self.R, self.t, self.dist, np.array([*self.size, self.fisheye, *self.clip])]
+        return np.concatenate(numbers, axis=None).round(9) + 0
 
     def window(self, size: tuple[int, int], fit: Fit) -> tuple[Array, Array]:
         """The scale (2,) and shift (2,) that take this camera's pixel coordinates to those of an image of `size`."""

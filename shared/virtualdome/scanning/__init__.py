@@ -35,8 +35,11 @@ class Scan:
     seen: Array  # which texels any view showed
 
 
-def scan(surface: Surface, parser: Parser, views: int = VIEWS) -> Scan:
-    texels, points, normals, islands = _texels(surface)
+def scan(surface: Surface, parser: Parser, views: int = VIEWS, material: int | None = None) -> Scan:
+    """The views show the whole surface. The texture is that of one `material`, or one that all share."""
+    texels, points, normals, islands = _texels(
+        surface if material is None else surface.part(surface.material == material)
+    )
     votes, seen = np.zeros((len(texels), len(PEOPLE) + 2), np.float32), np.zeros(len(texels), bool)
     for view in scan_views(surface, views):
         camera, labels = view.camera, np.minimum(parser(view), len(PEOPLE) + 1).ravel()

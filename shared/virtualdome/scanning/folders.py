@@ -18,6 +18,7 @@ from virtualdome.scanning import VIEWS, scan
 from virtualdome.scanning.avatars import read_avatar
 from virtualdome.scanning.parsers import class_table, onnx_parser, read_view_labels
 from virtualdome.scanning.views import ScanView, scan_views
+from virtualdome.surface import Surface
 
 # Opens a training run: its classes, and a function from an image to labels.
 OpenRun = Callable[[Path], tuple[Sequence[str], Callable[[Array], Array]]]
@@ -39,7 +40,7 @@ def scan_files(
         "views": views,
         "classes": list(classes),
     }
-    parse = _open_parser(parser, classes, open_run)
+    parse = open_parser(parser, classes, open_run)
     if not (out / "dataset.json").exists():
         require_empty(out, "folder of scans", besides=("views",))
     for path in tqdm(paths, desc="scanning", unit="avatar", delay=1):
@@ -67,16 +68,22 @@ def write_views(paths: Sequence[Path], out: Path, body: Body, views: int = VIEWS
     """The images that a parser would be shown, for another tool to label."""
     require_distinct_stems(paths)
     for path in tqdm(paths, desc="rendering views", unit="avatar", delay=1):
-        for view in scan_views(read_avatar(path, body).surface, views):
-            write_picture(out / "views" / f"{path.stem}_{view.camera.name}.png", view.image)
+        write_views_of(read_avatar(path, body).surface, path.stem, out / "views", views)
     return out / "views"
+
+
+def write_views_of(surface: Surface, stem: str, folder: Path, views: int = VIEWS) -> None:
+    for view in scan_views(surface, views):
+        write_picture(folder / f"{stem}_{view.camera.name}.png", view.image)
 
 
 def _is_label_folder(parser: Path) -> bool:
     return parser.is_dir() and not (parser / "run.json").exists()
 
 
-def _open_parser(parser: Path, classes: Sequence[str], open_run: OpenRun) -> Callable[[str, ScanView], Array]:
+def open_parser(
+    parser: Path, classes: Sequence[str], open_run: OpenRun | None = None
+) -> Callable[[str, ScanView], Array]:
     if _is_label_folder(parser):
         names = classes or (Dataset(parser).header.classes if (parser / "dataset.json").exists() else class_names(()))
         table = class_table(names, parser)
@@ -84,6 +91,6 @@ def _open_parser(parser: Path, classes: Sequence[str], open_run: OpenRun) -> Cal
             read_view_labels(parser, f"{stem}_{view.camera.name}", view.image.shape[:2], len(names))
         ]
     names = classes or class_names(())
-    names, label = open_run(parser) if parser.is_dir() else (names, onnx_parser(parser, names))
+    names, label = open_run(parser) if open_run and parser.is_dir() else (names, onnx_parser(parser, names))
     table = class_table(names, parser)
     return lambda stem, view: table[label(view.image)]

@@ -6,7 +6,7 @@ from virtualdome.arrays import Array
 from virtualdome.compiled import vector_kernel
 from virtualdome.rig.camera import Camera
 from virtualdome.surface import Surface
-from virtualdome.tracing.rays import Hits, Rays
+from virtualdome.tracing.rays import Hits, rays_of
 from virtualdome.tracing.stencils import Stencils
 
 OFFSETS = np.array([[-1, -3], [3, -1], [1, 3], [-3, 1]]) / 8
@@ -16,16 +16,16 @@ class Subpixels:
     def __init__(self, camera: Camera, scenery: Surface, occluders: Array) -> None:
         """`occluders` are the (pixels,) depths of masked things, and infinite elsewhere."""
         self._camera = camera
-        self._rays = Rays(camera.unproject(camera.pixels()[:, :, None] + OFFSETS).reshape(-1, 2))
+        self._rays = rays_of(camera, OFFSETS)
         hits = self._rays.trace(camera.to_camera(scenery.vertices), scenery.faces)
         self._set_depth = occluders.repeat(len(OFFSETS))
         self._set_depth[hits.ray] = np.minimum(hits.depth, self._set_depth[hits.ray])
 
-    def trace(self, people: Surface, stencils: Stencils, masked: bool = False) -> Hits:
-        """The hits on people that the set does not hide; or those that it does, if `masked`."""
+    def trace(self, people: Surface, stencils: Stencils) -> tuple[Hits, Hits]:
+        """The hits on people that the set does not hide, and those that it does."""
         hits = self._rays.trace(self._camera.to_camera(people.vertices), people.faces, stencils)
-        visible = (hits.depth < self._set_depth.take(hits.ray)) != masked
-        return hits if visible.all() else hits[np.flatnonzero(visible)]
+        visible = hits.depth < self._set_depth.take(hits.ray)
+        return hits if visible.all() else hits[np.flatnonzero(visible)], hits[np.flatnonzero(~visible)]
 
     def average(self, hits: Hits, colours: Array) -> tuple[Array, Array]:
         """Per pixel, the mean of the hits' (n, 3) colours, with misses as black; and the share of rays that hit."""

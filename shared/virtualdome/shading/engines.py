@@ -1,24 +1,32 @@
-"""The two colour engines. Each prepares an instant once, and then develops it for every camera."""
+"""The colour engines. Each prepares an instant once, and then develops it for every camera."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import cv2
 import numpy as np
 
 from virtualdome.arrays import Array
-from virtualdome.recipe import Render
+from virtualdome.casting.figure import Figure
+from virtualdome.classes import UNKNOWN
+from virtualdome.images import to_srgb
+from virtualdome.location import Take
+from virtualdome.recipe import Recipe, Render
 from virtualdome.rig.camera import Camera
 from virtualdome.sets import Set
 from virtualdome.shading.composite import Plate, composite
 from virtualdome.shading.coverage import Subpixels
 from virtualdome.shading.lighting import Lighting, Lit
 from virtualdome.shading.probes import probes_of
-from virtualdome.shading.stage import Darkroom, photograph
-from virtualdome.surface import Surface
+from virtualdome.shading.stage import Darkroom
+from virtualdome.shading.variation import Conditions
+from virtualdome.surface import Surface, join
 from virtualdome.tracing.interpolation import at_vertices
 from virtualdome.tracing.rays import Hits
 from virtualdome.tracing.stencils import stencils_of
+from virtualdome.tracing.view import View
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,54 +40,118 @@ class Backdrop:
     masked: Array  # the pixels that show an occluder, on which no shadow of the set falls
 
     @classmethod
-    def of(cls, camera: Camera, plate: Plate, scenery: Surface, hits: Hits, occluders: Array) -> "Backdrop":
-        rows = np.zeros(len(plate.light), int)
-        rows[hits.ray] = np.arange(len(hits.ray))
+    def of(cls, view: View, plate: Plate, scenery: Surface) -> "Backdrop":
+        """An occluder is whatever the view of the empty set shows in front of the `scenery`."""
+        hits, count = view.rays.trace(view.camera.to_camera(scenery.vertices), scenery.faces), view.rays.count
+        depth, face, weights = np.full(count, np.inf, np.float32), np.zeros(count, np.int32), np.zeros((count, 2), "f4")
+        depth[hits.ray], face[hits.ray], weights[hits.ray] = hits.depth, hits.face, hits.barycentric
+        before = (view.labels["semantic"] == UNKNOWN) | (view.depth < depth - 0.02)
+        occluders = np.where(before, view.depth, np.float32(np.inf))
         return cls(
-            camera, plate, Subpixels(camera, scenery, occluders), hits[rows], np.flatnonzero(np.isfinite(occluders))
+            view.camera,
+            plate,
+            Subpixels(view.camera, scenery, occluders),
+            Hits(np.arange(count, dtype=np.int32), depth, face, weights, view.labels["semantic"]),
+            np.flatnonzero(np.isfinite(occluders) | np.isinf(depth)),
         )
 
 
-class Engine(Protocol):
-    def prepare(self, people: Surface) -> Any: ...
+@dataclass(frozen=True, eq=False)
+class Players:
+    """All that one instant puts before the empty set."""
 
-    def develop(self, prepared: Any, backdrop: Backdrop) -> Array:
+    instant: int
+    take: Take
+    figures: Sequence[Figure]
+    conditions: Conditions
+
+    @cached_property
+    def cast(self) -> Surface | None:
+        """Those whom the location does not have by itself."""
+        return self._lit([figure.surface for figure in self.figures])
+
+    @cached_property
+    def everything(self) -> Surface | None:
+        own = [person.surface for person in self.take.people]
+        own += [surface for batch in self.take.props.batches for surface in batch.surfaces()]
+        return self._lit([*own, *(figure.surface for figure in self.figures)]) if own else self.cast
+
+    def _lit(self, surfaces: list[Surface]) -> Surface | None:
+        return self.conditions.lit(join(surfaces)) if surfaces else None
+
+
+class Engine(Protocol):
+    def backdrop(self, view: View, plate: Callable[[], Plate]) -> Any:
+        """What it keeps of a view of the empty set."""
+
+    def prepare(self, players: Players) -> Any: ...
+
+    def develop(self, prepared: Any, backdrop: Any) -> Array:
         """(pixels, 3) sRGB."""
 
 
-class Fast:
+class Compositing:
+    """Lays the players, and their shadows, over a plate."""
+
+    def __init__(self, scenery: Set, darkroom: Darkroom, settings: Render) -> None:
+        self._scenery, self._darkroom, self._samples = scenery.surface, darkroom, settings.samples
+
+    def backdrop(self, view: View, plate: Callable[[], Plate]) -> Backdrop:
+        return Backdrop.of(view, plate(), self._scenery)
+
+
+class Fast(Compositing):
     """Looks up light that was solved on the vertices."""
 
     def __init__(self, scenery: Set, darkroom: Darkroom, settings: Render) -> None:
-        self._faces, self._lighting = scenery.surface.faces, Lighting(scenery.surface, probes_of(scenery, darkroom))
+        super().__init__(scenery, darkroom, settings)
+        self._lighting = Lighting(scenery.surface, probes_of(scenery, darkroom))
 
-    def prepare(self, people: Surface) -> Lit:
-        return self._lighting.light(people)
+    def prepare(self, players: Players) -> Lit | None:
+        return self._lighting.light(players.everything) if players.everything else None
 
-    def develop(self, prepared: Lit, backdrop: Backdrop) -> Array:
-        hits = backdrop.subpixels.trace(prepared.people, prepared.stencils)
+    def develop(self, prepared: Lit | None, backdrop: Backdrop) -> Array:
+        if prepared is None:
+            return to_srgb(backdrop.plate.light)
+        hits = backdrop.subpixels.trace(prepared.people, prepared.stencils)[0]
         colours = prepared.textures.at(hits) * at_vertices(prepared.light, prepared.people.faces, hits)
-        ratio = at_vertices(prepared.ratio, self._faces, backdrop.scenery)
+        ratio = at_vertices(prepared.ratio, self._scenery.faces, backdrop.scenery)
         ratio[backdrop.masked] = 1
         return composite(*backdrop.subpixels.average(hits, colours), ratio, backdrop.plate)
 
 
-class Cycles:
-    """Path traces every view. The ratio image is that render over the render of the empty set."""
+class Whole:
+    """Path traces a .blend as its artist would, with no plate."""
 
     def __init__(self, scenery: Set, darkroom: Darkroom, settings: Render) -> None:
         self._darkroom, self._samples = darkroom, settings.samples
 
-    def prepare(self, people: Surface) -> Surface:
-        return people
+    def backdrop(self, view: View, plate: Callable[[], Plate]) -> Camera:
+        return view.camera
 
-    def develop(self, prepared: Surface, backdrop: Backdrop) -> Array:
+    def prepare(self, players: Players) -> Players:
+        return players
+
+    def develop(self, prepared: Players, backdrop: Camera) -> Array:
+        stage = self._darkroom.stage(prepared.cast, prepared.instant)
+        return stage.photograph(backdrop, self._samples, developed=True).reshape(-1, 3)
+
+
+class Cycles(Compositing):
+    """Path traces every view. The ratio image is that render over the render of the empty set."""
+
+    def prepare(self, players: Players) -> Players:
+        return players
+
+    def develop(self, prepared: Players, backdrop: Backdrop) -> Array:
+        if prepared.everything is None:
+            return to_srgb(backdrop.plate.light)
         empty = self._darkroom.plate(backdrop.camera)
-        full = photograph(self._darkroom.stage(prepared), backdrop.camera, self._samples)
+        full = self._darkroom.stage(prepared.cast, prepared.instant).photograph(backdrop.camera, self._samples)
         # Cycles does not know the occluder masks, so it also shows people whom they hide.
         coverage, hidden = (
             backdrop.subpixels.average(hits, np.zeros((len(hits.ray), 3), np.float32))[1]
-            for hits in (backdrop.subpixels.trace(prepared, stencils_of(prepared), masked) for masked in (False, True))
+            for hits in backdrop.subpixels.trace(prepared.everything, stencils_of(prepared.everything))
         )
         # The ratio is known where no one covers the set, and is carried from there under people's edges.
         clear = cv2.erode((coverage + hidden == 0).reshape(empty.shape[:2]).astype(np.float32), np.ones((3, 3)))[
@@ -93,4 +165,7 @@ class Cycles:
         return composite((full.reshape(-1, 3) - behind) * shown, coverage, ratio, backdrop.plate)
 
 
-ENGINES: dict[str, type[Fast | Cycles]] = {"fast": Fast, "cycles": Cycles}
+def engine_of(recipe: Recipe) -> type[Fast | Cycles | Whole] | None:
+    if recipe.render.engine == "cycles":
+        return Whole if recipe.scene.file and not recipe.cameras.plates else Cycles
+    return Fast if recipe.render.engine == "fast" else None

@@ -34,9 +34,10 @@ def real_plate(frames: Array, rendered: Array) -> Plate:
     return Plate((light + blend * (fill - light)).reshape(-1, 3).astype(np.float32), gain)
 
 
-def unmodelled_plate(frames: Array) -> Plate:
+def unmodelled_plate(frames: Array, rendered: Array | None = None) -> Plate:
     """As `real_plate`, where there is no render of the room. Lingerers are painted over from around them, and people
-    are exposed so that white clothes are about as bright as the plate's bright parts."""
+    are exposed so that white clothes are about as bright as the plate's bright parts. In light other than ours, a
+    `rendered` plate says how bright that is."""
     median = np.median(frames, axis=0).astype(np.float32)
     light = to_linear(
         cv2.inpaint(median.round().astype(np.uint8), _lingering(frames, median).astype(np.uint8), 3, cv2.INPAINT_TELEA)
@@ -45,7 +46,8 @@ def unmodelled_plate(frames: Array) -> Plate:
     brightness = pixels.mean(axis=1)
     low, high = np.percentile(brightness, [70, 95])
     white = pixels[(brightness >= low) & (brightness <= high)].mean(axis=0)
-    return Plate(pixels, ((white + white.mean()) / 2 / WHITE).astype(np.float32))
+    pale = WHITE if rendered is None else np.percentile(rendered.mean(axis=2), 85) or WHITE
+    return Plate(pixels, ((white + white.mean()) / 2 / pale).astype(np.float32))
 
 
 def _gain(light: Array, rendered: Array) -> Array:

@@ -37,7 +37,8 @@ class Probes:
 
 def probes_of(scenery: Set, darkroom: Darkroom) -> Probes:
     vertices, walls = scenery.surface.vertices, scenery.space.walls
-    low, high = np.append(vertices[:, :2].min(axis=0), MARGIN), np.append(vertices[:, :2].max(axis=0), TALLEST)
+    low = np.append(vertices[:, :2].min(axis=0), scenery.space.level + MARGIN)
+    high = np.append(vertices[:, :2].max(axis=0), scenery.space.level + TALLEST)
 
     def trace() -> Array:
         points = np.stack(np.meshgrid(*map(np.linspace, low, high, GRID), indexing="ij"), axis=-1).reshape(-1, 3)
@@ -46,7 +47,9 @@ def probes_of(scenery: Set, darkroom: Darkroom) -> Probes:
         room = (walls[:, 3] - 0.2 - middle @ walls[:, :3].T) / np.maximum((points - middle) @ walls[:, :3].T, 1e-9)
         points = middle + (points - middle) * room.min(axis=1, keepdims=True).clip(0, 1)
         origins, directions = np.broadcast_arrays(points[:, None], _RAYS)
-        light = darkroom.stage(None).radiance(origins, directions, 1, picture=False, denoise=False)
+        light = darkroom.stage(None).radiance(origins, directions)
         return ((_BINS / _BINS.sum(axis=0)).T @ light).reshape(*GRID, -1, 3)
 
-    return Probes(low, high, darkroom.remembered("probes", (AXES, RAYS, GRID, TALLEST), trace))
+    return Probes(
+        low, high, darkroom.remembered("probes", (AXES, RAYS, GRID, low.round(3) + 0, high.round(3) + 0), trace)
+    )

@@ -17,28 +17,27 @@ PLATE_SAMPLES = 12
 class Stage(Protocol):
     """A lit set."""
 
-    def place(self, people: Surface | None) -> None:
-        """Replace whoever is on the set."""
+    def place(self, cast: Surface | None, instant: int | None = None) -> None:
+        """Replace whoever is on the set. A .blend also has what moves in it at an `instant`, and otherwise lacks it."""
 
-    def radiance(self, origins: Array, directions: Array, samples: int, *, picture: bool, denoise: bool) -> Array:
-        """(H, W, 3) linear light arriving along (H, W, 3) rays. In a `picture`, each pixel averages its square."""
+    def photograph(self, camera: Camera, samples: int, denoise: bool = True, developed: bool = False) -> Array:
+        """(H, W, 3) through the camera's own lens: linear light, or if `developed`, 8 bits as the artist sees them.
+        A pixel with no ray is black."""
+
+    def radiance(self, origins: Array, directions: Array) -> Array:
+        """(H, W, 3) one sample of the linear light that arrives along each of (H, W, 3) rays."""
 
 
 class Darkroom:
     """A set's stage, opened only if something is asked that is not in the cache."""
 
-    def __init__(self, surface: Surface, open_stage: Callable[[Surface], Stage]) -> None:
-        self._surface, self._open_stage = surface, open_stage
+    def __init__(self, name: str, open_stage: Callable[[], Stage]) -> None:
+        self._name, self._open_stage = name, open_stage
         self._stage: Stage | None = None
-        materials = [value for material in surface.materials for value in (material.texture, material.glow)]
-        # Rounded, so that the last bits of another processor's arithmetic do not make another set.
-        self._name = digest(
-            surface.vertices.round(4) + 0, surface.faces, surface.tint.round(4), surface.material, *materials
-        )
 
-    def stage(self, people: Surface | None) -> Stage:
-        self._stage = self._stage or self._open_stage(self._surface)
-        self._stage.place(people)
+    def stage(self, cast: Surface | None, instant: int | None = None) -> Stage:
+        self._stage = self._stage or self._open_stage()
+        self._stage.place(cast, instant)
         return self._stage
 
     def remembered(self, kind: str, key: tuple[object, ...], make: Callable[[], Array]) -> Array:
@@ -47,12 +46,4 @@ class Darkroom:
 
     def plate(self, camera: Camera) -> Array:
         """(H, W, 3) the empty set in linear light."""
-        return self.remembered("plate", (camera.key,), lambda: photograph(self.stage(None), camera, PLATE_SAMPLES))
-
-
-def photograph(stage: Stage, camera: Camera, samples: int, denoise: bool = True) -> Array:
-    """(H, W, 3) linear light through the camera's own lens. A pixel with no ray is black."""
-    directions = camera.directions(camera.pixels())
-    origins = np.broadcast_to(camera.centre, directions.shape)
-    light = stage.radiance(origins, np.nan_to_num(directions), samples, picture=True, denoise=denoise)
-    return light * np.isfinite(directions)
+        return self.remembered("plate", (camera.key,), lambda: self.stage(None).photograph(camera, PLATE_SAMPLES))

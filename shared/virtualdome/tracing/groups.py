@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from virtualdome.arrays import Array
+from virtualdome.classes import SKIN, UNPARSED
 from virtualdome.errors import unknown
 from virtualdome.surface import Surface
-from virtualdome.tracing.stencils import Stencils, stencils_of
+from virtualdome.tracing.stencils import Stencils, classes_of, stencils_of
 
 
 def group_of_class(groups: Mapping[str, Sequence[str]], classes: Sequence[str]) -> Array:
@@ -24,13 +25,13 @@ def group_of_class(groups: Mapping[str, Sequence[str]], classes: Sequence[str]) 
     table = np.full(256, -1, np.int8)
     for index, members in enumerate(groups.values()):
         table[[classes.index(name) for name in members]] = index
+    table[UNPARSED] = table[SKIN]
     return table
 
 
 def stencils_by_group(surface: Surface, table: Array) -> dict[int, Stencils]:
     """For each group that the surface has, the stencils that stop rays at that group alone."""
-    stencils = stencils_of(surface)
-    present = np.bincount(surface.classes, minlength=256) + np.bincount(stencils.texels, minlength=256) > 0
+    stencils, present = stencils_of(surface), classes_of(surface)
     return {
         group: stencils._replace(wanted=table == group) for group in np.unique(table[present]).tolist() if group >= 0
     }

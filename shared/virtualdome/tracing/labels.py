@@ -7,6 +7,7 @@ import numpy as np
 
 from virtualdome.arrays import Array, unit
 from virtualdome.classes import UNKNOWN
+from virtualdome.errors import InputError
 from virtualdome.rig.camera import Camera
 from virtualdome.surface import Surface
 from virtualdome.tracing.interpolation import at_corners, at_vertices
@@ -16,7 +17,7 @@ from virtualdome.tracing.rays import Hits
 @dataclass(frozen=True, eq=False)
 class Seen:
     surface: Surface
-    instance: int
+    instance: int | Array  # one, or one for each hit
     hits: Hits
     camera: Camera
     depth_unit: float
@@ -38,7 +39,14 @@ def instance(seen: Seen) -> Array:
 
 
 def depth(seen: Seen) -> Array:
-    return np.rint(seen.hits.depth / seen.depth_unit)
+    steps = np.rint(seen.hits.depth / seen.depth_unit)
+    if steps.max(initial=0) > 65535:
+        furthest = seen.hits.depth.max()
+        raise InputError(
+            f"camera {seen.camera.name!r}",
+            f"sees {furthest:.0f} m, past what 16 bits hold; set labels.depth_unit above {furthest / 65535:.2g}",
+        )
+    return np.maximum(steps, 1)
 
 
 def uv(seen: Seen) -> Array:
@@ -52,7 +60,11 @@ def normal(seen: Seen) -> Array:
     surface, camera = seen.surface, seen.camera
     a, b, c = surface.vertices.take(surface.faces.take(seen.hits.face, axis=0).T, axis=0)
     flat = np.cross(b - a, c - a)
-    smooth = at_vertices(surface.normals, surface.faces, seen.hits) + 1e-3 * flat  # Opposite corners may cancel out.
+    if surface.sharp is None:
+        smooth = at_vertices(surface.normals, surface.faces, seen.hits)
+    else:
+        smooth = at_corners(surface.sharp, seen.hits)
+    smooth += 1e-4 * unit(flat)  # Opposite corners may cancel out.
     side = np.where(
         np.einsum("na,na->n", flat, a - camera.centre.astype(np.float32)) > 0, np.float32(-127.5), np.float32(127.5)
     )

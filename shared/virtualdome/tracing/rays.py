@@ -5,15 +5,20 @@ The rays are binned once on a grid over that plane, and a triangle tests only th
 change at every instant while cameras do not, so this needs no acceleration structure over the triangles.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from virtualdome.arrays import Array
+from virtualdome.classes import UNKNOWN, UNPARSED
 from virtualdome.compiled import kernel
+from virtualdome.props import Batch
+from virtualdome.rig.camera import NEAR, Camera
+from virtualdome.surface import OWN
 from virtualdome.tracing.stencils import SOLID, Stencils
 
-NEAR = 0.01  # metres; nothing nearer to a camera is seen
+CENTRE = np.zeros((1, 2))
 _NONE = Stencils(
     np.zeros(0, np.uint8),
     np.zeros((0, 3), int),
@@ -39,7 +44,7 @@ class Hits:
 
 
 class Rays:
-    def __init__(self, points: Array) -> None:
+    def __init__(self, points: Array, clip: tuple[float, float] = (NEAR, np.inf)) -> None:
         """`points` (N, 2) are where the rays meet the plane z = 1, or NaN where there is no ray."""
         self.count, self.exist = len(points), np.isfinite(points[:, 0])
         index = np.flatnonzero(self.exist)
@@ -49,7 +54,7 @@ class Rays:
         columns, rows = ((high - low) / cell).astype(int) + 1
         cells = ((points - low) / cell).astype(int) @ [1, columns]
         order = np.argsort(cells, kind="stable")
-        self._grid = (low[0], low[1], cell, int(columns), int(rows))
+        self._grid = (low[0], low[1], cell, int(columns), int(rows), float(clip[0]), float(clip[1]))
         self._index, self._points = index[order].astype(np.int32), points[order]
         self._starts = np.append(0, np.cumsum(np.bincount(cells, minlength=columns * rows))).astype(np.int32)
 
@@ -57,6 +62,39 @@ class Rays:
         """The nearest face along each ray. `vertices` are in camera space. With `stencils`, hits have their classes,
         and rays pass through holes and unwanted classes."""
         return Hits(*_trace(vertices, faces, stencils, self._points, self._starts, self._index, *self._grid))
+
+    def trace_copies(self, batch: Batch, camera: Camera, stencils: Stencils) -> Iterator[tuple[Hits, Array]]:
+        """The hits on each copy alone, with the copy of each, a few copies at a time. A ray may recur."""
+        matrices = camera.R @ batch.matrices
+        matrices[..., 3] += camera.t
+        copies = np.flatnonzero(self._may_see(matrices, batch.box))
+        mesh, done = (batch.surface.vertices, batch.surface.faces, stencils), 0
+        while done < len(copies):
+            done, *found, owners = _trace_copies(
+                matrices, copies, done, *mesh, self._points, self._starts, self._index, self._grid
+            )
+            yield Hits(*found), owners
+
+    def _may_see(self, matrices: Array, box: Array) -> Array:
+        """Whether each placing of a (2, 3) box reaches inside all the planes that bound the rays."""
+        x, y, cell, columns, rows, near, _ = self._grid
+        planes = np.array([[1, 0, -x], [-1, 0, x + cell * columns], [0, 1, -y], [0, -1, y + cell * rows], [0, 0, 1]])
+        turned = planes @ matrices
+        furthest = turned @ np.append(box.mean(axis=0), 1) + np.abs(turned[..., :3]) @ (box[1] - box[0]) / 2
+        return (furthest >= [0, 0, 0, 0, near]).all(axis=1)
+
+
+_recent: dict[tuple[object, ...], Rays] = {}
+
+
+def rays_of(camera: Camera, offsets: Array = CENTRE) -> Rays:
+    """Through each pixel at (n, 2) offsets from its centre. A camera that moves, or has a twin, bins them once."""
+    key = (camera.K.tobytes(), camera.dist.tobytes(), camera.size, camera.fisheye, camera.clip, offsets.tobytes())
+    rays = _recent.pop(key, None)
+    _recent[key] = rays or Rays(camera.unproject(camera.pixels()[:, :, None] + offsets).reshape(-1, 2), camera.clip)
+    if len(_recent) > 2:
+        del _recent[next(iter(_recent))]
+    return _recent[key]
 
 
 @kernel
@@ -78,15 +116,15 @@ def _edge(vertices: Array, a: int, b: int) -> tuple[float, float, float]:
 
 @kernel
 def _clipped_bounds(
-    vertices: Array, corners: Array, x0: float, y0: float, cell: float
+    vertices: Array, corners: Array, x0: float, y0: float, cell: float, near: float
 ) -> tuple[float, float, float, float]:
     """The bounds, in cells, of the part of a triangle beyond the near plane."""
     left, right, top, bottom = np.inf, -np.inf, np.inf, -np.inf
     for k in range(3):
         a, b = vertices[corners[k]], vertices[corners[(k + 1) % 3]]
         for crossing in range(2):
-            if (a[2] >= NEAR) != (b[2] >= NEAR) if crossing else a[2] >= NEAR:
-                share = (NEAR - a[2]) / (b[2] - a[2]) if crossing else 0.0
+            if (a[2] >= near) != (b[2] >= near) if crossing else a[2] >= near:
+                share = (near - a[2]) / (b[2] - a[2]) if crossing else 0.0
                 z = a[2] + share * (b[2] - a[2])
                 x = ((a[0] + share * (b[0] - a[0])) / z - x0) / cell
                 y = ((a[1] + share * (b[1] - a[1])) / z - y0) / cell
@@ -107,6 +145,8 @@ def _trace(
     cell: float,
     columns: int,
     rows: int,
+    near: float,
+    far: float,
 ) -> tuple[Array, Array, Array, Array, Array]:
     # Each vertex's cell, held just outside the grid; and which sides of the view it lies beyond.
     cells, beyond = np.empty((len(vertices), 2), np.int32), np.empty(len(vertices), np.uint8)
@@ -114,16 +154,16 @@ def _trace(
     for v in range(len(vertices)):
         z = vertices[v, 2]
         x, y = (vertices[v, 0] - x0 * z) / cell, (vertices[v, 1] - y0 * z) / cell
-        beyond[v] = (x < 0) + 2 * (x > columns * z) + 4 * (y < 0) + 8 * (y > rows * z) + 16 * (z < NEAR)
+        beyond[v] = (x < 0) + 2 * (x > columns * z) + 4 * (y < 0) + 8 * (y > rows * z) + 16 * (z < near)
         common &= beyond[v]
-        any_near |= z < NEAR
-        scale = 1 / max(z, NEAR)
+        any_near |= z < near
+        scale = 1 / max(z, near)
         cells[v, 0], cells[v, 1] = min(max(x * scale, 0.0), columns - 1), min(max(y * scale, 0.0), rows - 1)
         first_row, last_row = min(first_row, cells[v, 1]), max(last_row, cells[v, 1])
     if any_near:
         first_row, last_row = 0, rows - 1
     first, last = (0, 0) if common else (starts[first_row * columns], starts[(last_row + 1) * columns])
-    nearest, winner = np.full(last - first, np.inf, np.float32), np.full(last - first, -1, np.int32)
+    nearest, winner = np.full(last - first, far, np.float32), np.full(last - first, -1, np.int32)
     classes, labels, found = stencils.classes, np.empty(last - first, np.uint8), 0
     wanted, material, stencilled = stencils.wanted, stencils.material, stencils.layout[:, 1] > 0
     for f in range(0 if common else len(faces)):
@@ -136,7 +176,7 @@ def _trace(
         left, right = min(cells[a, 0], cells[b, 0], cells[c, 0]), max(cells[a, 0], cells[b, 0], cells[c, 0])
         top, bottom = min(cells[a, 1], cells[b, 1], cells[c, 1]), max(cells[a, 1], cells[b, 1], cells[c, 1])
         if (beyond[a] | beyond[b] | beyond[c]) & 16:
-            bounds = _clipped_bounds(vertices, faces[f], x0, y0, cell)
+            bounds = _clipped_bounds(vertices, faces[f], x0, y0, cell, near)
             left, right = int(min(max(bounds[0], 0.0), columns - 1)), int(min(max(bounds[1], 0.0), columns - 1))
             top, bottom = int(min(max(bounds[2], 0.0), rows - 1)), int(min(max(bounds[3], 0.0), rows - 1))
         p, q, r = _edge(vertices, b, c), _edge(vertices, c, a), _edge(vertices, a, b)
@@ -149,9 +189,10 @@ def _trace(
                 u, v, w = p[0] * x + p[1] * y + p[2], q[0] * x + q[1] * y + q[2], r[0] * x + r[1] * y + r[2]
                 if min(u * volume, v * volume, w * volume) >= slack:
                     depth = volume / (u + v + w)
-                    if NEAR <= depth < nearest[i - first]:
+                    if near <= depth < nearest[i - first]:
                         if by_texel:
                             label = np.uint8(_texel(stencils, f, v / (u + v + w), w / (u + v + w)))
+                            label = classes[f] if label == OWN else label
                             if not wanted[label]:
                                 continue
                         found += winner[i - first] < 0
@@ -166,7 +207,39 @@ def _trace(
             p, q, r = _edge(vertices, b, c), _edge(vertices, c, a), _edge(vertices, a, b)
             x, y = points[i, 0], points[i, 1]
             u, v, w = p[0] * x + p[1] * y + p[2], q[0] * x + q[1] * y + q[2], r[0] * x + r[1] * y + r[2]
-            ray[n], depths[n], face[n], kinds[n] = index[i], nearest[i - first], f, labels[i - first]
+            ray[n], depths[n], face[n] = index[i], nearest[i - first], f
+            kinds[n] = UNKNOWN if labels[i - first] == UNPARSED else labels[i - first]
             barycentric[n, 0], barycentric[n, 1] = v / (u + v + w), w / (u + v + w)
             n += 1
     return ray, depths, face, barycentric, kinds
+
+
+@kernel
+def _trace_copies(
+    matrices: Array,
+    copies: Array,
+    done: int,
+    vertices: Array,
+    faces: Array,
+    stencils: Stencils,
+    points: Array,
+    starts: Array,
+    index: Array,
+    grid: tuple[float, float, float, int, int, float, float],
+) -> tuple[int, Array, Array, Array, Array, Array, Array]:
+    """From `copies[done]` on, until there are about as many hits as rays. It first returns how far it came."""
+    room, count, placed = 2 * len(points) + 1, 0, np.empty(vertices.shape)
+    ray, depth, face = np.empty(room, np.int32), np.empty(room, np.float32), np.empty(room, np.int32)
+    barycentric, label, owner = np.empty((room, 2), np.float32), np.empty(room, np.uint8), np.empty(room, np.int32)
+    while done < len(copies) and count <= len(points):
+        m = matrices[copies[done]]
+        for v in range(len(vertices)):
+            for k in range(3):
+                placed[v, k] = m[k, 0] * vertices[v, 0] + m[k, 1] * vertices[v, 1] + m[k, 2] * vertices[v, 2] + m[k, 3]
+        own = _trace(placed, faces, stencils, points, starts, index, *grid)
+        for i in range(len(own[0])):
+            ray[count], depth[count], face[count], label[count] = own[0][i], own[1][i], own[2][i], own[4][i]
+            barycentric[count, 0], barycentric[count, 1], owner[count] = own[3][i, 0], own[3][i, 1], copies[done]
+            count += 1
+        done += 1
+    return done, ray[:count], depth[:count], face[:count], barycentric[:count], label[:count], owner[:count]

@@ -1,11 +1,12 @@
-"""Materials whose classes vary by texel: scanned avatars, and hair with holes."""
+"""Materials whose classes vary by texel: scanned avatars, and anything with holes."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from virtualdome.arrays import Array
-from virtualdome.surface import Surface
+from virtualdome.surface import Material, Surface
 
 SOLID = np.arange(256) > 0
 
@@ -22,9 +23,23 @@ class Stencils(NamedTuple):
 
 
 def stencils_of(surface: Surface, wanted: Array = SOLID) -> Stencils:
-    textures = [np.zeros((0, 0), np.uint8) if own.labels is None else own.labels for own in surface.materials]
-    starts = np.cumsum([0] + [texture.size for texture in textures])
-    layout = np.array([(start, *texture.shape) for start, texture in zip(starts, textures)])
-    return Stencils(
-        np.concatenate(textures, axis=None), layout, surface.material, surface.texture_uv, surface.classes, wanted
-    )
+    shapes = np.array([(0, 0) if own.labels is None else own.labels.shape for own in surface.materials])
+    sizes = shapes.prod(axis=1)
+    layout = np.column_stack([np.cumsum(sizes) - sizes, shapes])
+    uv = surface.texture_uv if surface.stencil_uv is None else surface.stencil_uv
+    return Stencils(_packed(_stencilled(surface))[0], layout, surface.material, uv, surface.classes, wanted)
+
+
+def classes_of(surface: Surface) -> Array:
+    """(256,) which classes its faces or texels have."""
+    return (np.bincount(surface.classes, minlength=256) > 0) | _packed(_stencilled(surface))[1]
+
+
+def _stencilled(surface: Surface) -> tuple[Material, ...]:
+    return tuple(own for own in surface.materials if own.labels is not None)
+
+
+@lru_cache(maxsize=64)
+def _packed(materials: tuple[Material, ...]) -> tuple[Array, Array]:
+    texels = np.concatenate([np.zeros(0, np.uint8), *(np.asarray(own.labels) for own in materials)], axis=None)
+    return texels, np.bincount(texels, minlength=256) > 0

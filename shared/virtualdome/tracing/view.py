@@ -1,17 +1,21 @@
 """One camera's labels. The set is traced once per camera, and people are then laid into a copy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from virtualdome.arrays import Array
 from virtualdome.classes import UNKNOWN, VOID
+from virtualdome.props import Thing
 from virtualdome.rig.camera import Camera
 from virtualdome.surface import Surface
 from virtualdome.tracing.labels import LABELS, Seen
-from virtualdome.tracing.rays import Hits, Rays
+from virtualdome.tracing.rays import Hits, Rays, rays_of
+from virtualdome.tracing.silhouettes import Silhouettes
 from virtualdome.tracing.stencils import Stencils
+
+MOST_PEOPLE = 1000  # Ids up to this are people's, and those above it are things'.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,14 @@ class Subject:
     instance: int
     surface: Surface
     groups: Mapping[int, Stencils]
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """The things of which a pixel showed when they were laid into a view."""
+
+    things: Sequence[Thing]
+    masks: Silhouettes
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,25 +46,32 @@ class View:
     labels: dict[str, Array]
     layers: list[Array]  # per group; one that no subject changed is shared with the view that this one came from
     layer_depths: list[Array]
-    amodal: dict[int, Array]  # per instance, the pixels that it would cover if it were alone
+    amodal: dict[int, Array]  # per person, the pixels that they would cover if they were alone
+    things: tuple[Shown, ...] = ()
+    next_id: int = MOST_PEOPLE + 1
 
     def image(self, rows: Array) -> Array:
         return rows.reshape(*self.camera.size[::-1], *rows.shape[1:])
 
-    def with_subjects(self, subjects: Sequence[Subject]) -> "View":
-        changed = {group for subject in subjects for group in subject.groups}
+    def copied(self, changed: Collection[int]) -> "View":
+        """One that may be painted on, and whose layers of these groups may be."""
         layers, depths = (
             [a.copy() if g in changed else a for g, a in enumerate(own)] for own in (self.layers, self.layer_depths)
         )
         labels = {name: rows.copy() for name, rows in self.labels.items()}
-        view = replace(self, depth=self.depth.copy(), labels=labels, layers=layers, layer_depths=depths, amodal={})
+        return replace(self, depth=self.depth.copy(), labels=labels, layers=layers, layer_depths=depths, amodal={})
+
+    def paint(self, seen: Seen) -> None:
+        for name, label in LABELS.items():
+            self.labels[name][seen.hits.ray] = label.values(seen)
+
+    def with_subjects(self, subjects: Sequence[Subject]) -> "View":
+        view = self.copied({group for subject in subjects for group in subject.groups})
         traced = [(subject, hits) for subject in subjects for hits in view._trace(subject)]
         # Painting waits for the final depths, so that it computes nothing for hidden pixels.
         for subject, hits in reversed(traced):
             visible = hits[np.flatnonzero(hits.depth == view.depth.take(hits.ray))]
-            seen = Seen(subject.surface, subject.instance, visible, self.camera, self.depth_unit)
-            for name, label in LABELS.items():
-                labels[name][visible.ray] = label.values(seen)
+            view.paint(Seen(subject.surface, subject.instance, visible, self.camera, self.depth_unit))
         return view
 
     def with_unknown(self, occluders: Array, floor: int, everywhere: bool) -> "View":
@@ -88,7 +107,7 @@ class View:
 
 
 def empty_view(camera: Camera, groups: int, depth_unit: float) -> View:
-    rays = Rays(camera.unproject(camera.pixels()).reshape(-1, 2))
+    rays = rays_of(camera)
     far, void = np.full(rays.count, np.inf, np.float32), np.zeros(rays.count, np.uint8)
     labels: dict[str, Array] = {
         name: np.zeros((rays.count, *label.channels), label.dtype) for name, label in LABELS.items()

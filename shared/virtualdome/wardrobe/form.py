@@ -1,6 +1,6 @@
 """A person being dressed: one shape at rest, and the layers put on so far."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -27,8 +27,9 @@ class Form:
         rng: np.random.Generator,
         share: float = 0.0,
         fabrics: Sequence[Texture] = (),
+        wishes: Collection[str] = (),
     ) -> None:
-        self._share, self._fabrics = share, fabrics
+        self._share, self._fabrics, self._wishes = share, fabrics, wishes
         self.pattern, self.feminine, self.rng = pattern_of(body), bool(femininity > 0.5), rng
         self.skin, self.joints = shaped(body.vertices, shape), shaped(body.joints, shape).astype(np.float32)
         self.outer = shaped(self.pattern.smooth, shape)  # the surface on which the next garment lies
@@ -40,9 +41,10 @@ class Form:
         self.enclosed = np.zeros(len(self.skin), bool)  # vertices inside a piece that is no shell
 
     def choose(self, **odds: float | tuple[float, float]) -> str:
-        """One of the names. A pair of odds is for men, then women."""
+        """One of the names: any that is wished for, or else by the odds. A pair of odds is for men, then women."""
         weights = np.array([value[self.feminine] if isinstance(value, tuple) else value for value in odds.values()])
-        return list(odds)[self.rng.choice(len(odds), p=weights / weights.sum())]
+        drawn = list(odds)[self.rng.choice(len(odds), p=weights / weights.sum())]
+        return next((name for name in odds if name in self._wishes), drawn)
 
     def own(self, items: Sequence[Item]) -> Item | None:
         """One of the user's items, as often as the recipe asks for them."""

@@ -1,0 +1,279 @@
+"""From an evaluated scene to labelled props and people."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+
+from virtualdome.arrays import Array
+from virtualdome.bodies.body import Parameters
+from virtualdome.casting.figure import Person
+from virtualdome.classes import FACE, SHOES, SKIN, UNPARSED
+from virtualdome.errors import InputError
+from virtualdome.props import Batch, Props, Thing
+from virtualdome.surface import Surface, join
+from virtualdome.tracing.view import MOST_PEOPLE
+from virtualdome_blender.blend.evaluation import Reader, reading_scene
+from virtualdome_blender.blend.geometry import Shape, particle_hair, shape_of
+from virtualdome_blender.blend.looks import Looks
+from virtualdome_blender.blend.rules import Rules
+from virtualdome_blender.cameras import read_camera
+from virtualdome_blender.datablocks import metres, scratch
+from virtualdome_blender.people.rigs import Rig, Rigs
+
+SOLID, FORMLESS = ("MESH", "CURVES", "POINTCLOUD"), ("VOLUME", "GREASEPENCIL", "GPENCIL")
+END = 2**31 - 1  # of an instance's path through its instancers
+# How much of that path tells one instance from another.
+ALL, OUTER, OUTERMOST, NONE = slice(None), slice(1, None), slice(-1, None), slice(0)
+
+
+@dataclass(eq=False)
+class Source:
+    """One object's geometry, wherever one instancer puts it."""
+
+    name: str
+    placed: Any  # the object in the scene: itself, or its instancer
+    shape: Shape
+    materials: tuple[Any, ...]
+    label: int  # of the faces that no material labels
+    title: str  # of its instances
+    path: slice
+    wearer: str = ""  # the title of the character whose skeleton it follows
+    skeleton: tuple[Rig, Array] | None = None  # with the (J, 4, 4) matrices from their body's rest to its own space
+    head: Array | None = None  # (V,) which vertices follow that skeleton's head
+    matrices: list[Any] = field(default_factory=list)
+    paths: list[tuple[int, ...]] = field(default_factory=list)
+
+    def names(self, title: str, path: slice) -> list[str]:
+        numbers = (own[: own.index(END)][path] if END in own else own[path] for own in self.paths)
+        return [f"{title} #{'.'.join(map(str, own[::-1]))}" if own else title for own in numbers]
+
+
+@dataclass(eq=False)
+class Someone:
+    surfaces: list[Surface] = field(default_factory=list)
+    keypoints: Array | None = None
+    parameters: Parameters | None = None
+
+
+@dataclass(eq=False)
+class Gathered:
+    batches: list[tuple[Surface, Array, list[Thing] | None]] = field(default_factory=list)
+    people: dict[str, Someone] = field(default_factory=dict)
+    bodies: set[Any] = field(default_factory=set)  # the objects that those people are made of
+    cameras: dict[str, Any] = field(default_factory=dict)
+    unlabelled: set[tuple[str, str]] = field(default_factory=set)  # objects; and for a person's part, its material
+
+    def things(self) -> list[Thing]:
+        named = {thing.name: thing for _, _, things in self.batches[::-1] for thing in things or ()}
+        return [named[name] for name in sorted(named)]
+
+    def props(self, known: Sequence[Thing] = ()) -> Props:
+        """The `known` things keep their places in the list, whichever of them are present."""
+        things = list({thing.name: thing for thing in [*known, *self.things()]}.values())
+        index = {thing.name: k for k, thing in enumerate(things)}
+        batches = [
+            Batch(surface, matrices, np.array([index[own.name] for own in named] if named else [-1] * len(matrices)))
+            for surface, matrices, named in self.batches
+        ]
+        return Props(batches, things)
+
+
+def people_of(parts: Sequence[Gathered], known: Sequence[str] = ()) -> list[Person]:
+    """The `known` people keep their ids, whichever of them are present."""
+    people = []
+    names = list(dict.fromkeys([*known, *sorted(name for part in parts for name in part.people)]))
+    if len(names) > MOST_PEOPLE - 200:
+        raise InputError("The scene", f"has {len(names)} people, over the limit of {MOST_PEOPLE - 200}")
+    for number, name in enumerate(names, start=1):
+        if pieces := [part.people[name] for part in parts if name in part.people]:
+            posed = max(pieces, key=lambda piece: piece.keypoints is not None)
+            surfaces = [surface for piece in pieces for surface in piece.surfaces]
+            people.append(
+                Person(number, name, join(surfaces) if surfaces[1:] else surfaces[0], posed.keypoints, posed.parameters)
+            )
+    return people
+
+
+class Gatherer:
+    def __init__(self, scene: Any, rules: Rules, coloured: bool) -> None:
+        self.rules, self.looks, self.rigs = rules, Looks(coloured), Rigs(metres(scene))
+        self._scene, self._scale = scene, np.diag([metres(scene)] * 3 + [1.0])
+        self._stands_for: dict[Any, Any] = {}
+        self._heads: dict[tuple[Any, int], Array] = {}
+
+    def gather(
+        self,
+        reader: Reader,
+        frame: int | None = None,
+        wanted: Callable[[Any], bool] = bool,
+        cameras: Sequence[Any] = (),
+    ) -> Gathered:
+        """What the `wanted` objects render, by themselves or by instancing others; and where the `cameras` are."""
+        found = Gathered()
+
+        def look(depsgraph: Any) -> list[Source]:
+            found.cameras = {own.name: read_camera(own.evaluated_get(depsgraph), self._scene) for own in cameras}
+            return self._sources(depsgraph, wanted, found)
+
+        alike: dict[tuple[Any, ...], list[Source]] = {}
+        for source in reader.read(look, frame):
+            alike.setdefault((source.shape, source.materials, source.label, source.wearer), []).append(source)
+        for sources in alike.values():
+            self._add(sources, found)
+        bpy.data.batch_remove({shape.mesh for shape, *_ in alike if shape.mesh})
+        return found
+
+    def gather_alone(
+        self, scene: Any, placed: Any, inspect: Callable[[Any], None] | None = None, moved: bool = False
+    ) -> Gathered:
+        """One object even if it is hidden, at rest if it has an armature, and at the origin unless it is `moved`.
+        `inspect` is shown its evaluated mesh."""
+        with scratch():
+            copy = placed.copy()
+            copy.animation_data_clear()
+            copy.constraints.clear()
+            copy.parent, copy.hide_render, copy.visible_camera = None, False, True
+            copy.matrix_basis = placed.matrix_world if moved else np.eye(4)
+            for modifier in [own for own in copy.modifiers if own.type == "ARMATURE"]:
+                copy.modifiers.remove(modifier)
+            self._stands_for = {copy: placed}
+            with reading_scene(scene, [copy]) as reader:
+                if inspect:
+                    reader.read(lambda depsgraph: inspect(copy.evaluated_get(depsgraph).data))
+                found = self.gather(reader)
+            self._stands_for = {}
+        return found
+
+    def _sources(self, depsgraph: Any, wanted: Callable[[Any], bool], found: Gathered) -> list[Source]:
+        sources: dict[tuple[Any, ...], Source | None] = {}
+        shapes: dict[int, Shape | None] = {}
+        for instance in depsgraph.object_instances:
+            placed, parent = instance.object, instance.parent
+            if placed.type not in (*SOLID, *FORMLESS):
+                continue
+            key = (placed.data.as_pointer(), placed.original, parent)
+            if key not in sources:
+                sources[key] = None
+                if not (
+                    wanted((parent or placed).original) and placed.visible_camera and (parent or placed).visible_camera
+                ):
+                    continue
+                if placed.type in FORMLESS:
+                    found.unlabelled |= {(placed.name, "")} if placed.type == "VOLUME" else set()
+                    continue
+                if key[0] not in shapes:
+                    shapes[key[0]] = shape_of(placed.data, placed.type)
+                if instance.show_self and (shape := shapes[key[0]]):
+                    sources[key] = self._source(instance, shape, depsgraph)
+                for index, shape in enumerate(_hair_of(instance)):
+                    sources[*key, index] = hair = self._source(instance, shape, depsgraph)
+                    hair.matrices, hair.paths = [np.eye(4)], [tuple(instance.persistent_id) if parent else ()]
+            if source := sources[key]:
+                source.matrices.append(instance.matrix_world.copy())
+                source.paths.append(instance.persistent_id[:] if parent else ())
+        return [source for source in sources.values() if source]
+
+    def _source(self, instance: Any, shape: Shape, depsgraph: Any) -> Source:
+        placed, instancer = instance.object, instance.parent and instance.parent.original
+        original = self._stands_for.get(placed.original, placed.original)
+        materials = tuple(slot.material and slot.material.original for slot in placed.material_slots) or (None,)
+        shape.slots, shape.owner = shape.slots.clip(0, len(materials) - 1), original.name
+        opacities = [self.looks.of(material).opacity for material in materials]
+        if shape.loops is not None and not shape.mesh and any(own and own.needs_mesh(shape) for own in opacities):
+            shape.mesh = placed.data.copy()
+        if instancer == original and placed.type == "MESH":
+            original = self.rules.source_of(placed.data) or original
+        label, owner = self.rules.of(original)
+        if not instancer or (instancer == original and not any(m.type == "NODES" for m in original.modifiers)):
+            title, path = owner.name, NONE
+        elif label and instancer != original:
+            title, path = f"{instancer.name}/{owner.name}", ALL if owner == original and not owner.children else OUTER
+        else:
+            label, owner = self.rules.of(instancer)
+            title, path = (owner.name, NONE) if instancer.instance_type == "COLLECTION" else (instancer.name, OUTERMOST)
+        source = Source(original.name, instancer or original, shape, materials, label, title, path)
+        if rig := self.rigs.carrying(original):
+            skinned = original.find_armature() == rig.armature or placed.type != "MESH"
+            if 0 < label <= SHOES or (
+                not label and (skinned or any(0 < self.rules.materials.get(m, 0) <= SHOES for m in materials))
+            ):
+                source.label = label or UNPARSED
+                source.wearer = f"{instancer.name}/{rig.name}" if instancer not in (None, original) else rig.name
+                to_mesh = np.linalg.pinv(np.array(original.evaluated_get(depsgraph).matrix_world))
+                source.skeleton = rig, to_mesh @ rig.matrices(depsgraph)
+                if (
+                    not shape.avatar
+                    and shape.loops is not None
+                    and SKIN in (label, *map(self.rules.materials.get, materials))
+                ):
+                    if (key := (original, len(shape.vertices))) not in self._heads:
+                        self._heads[key] = rig.weights(original, placed.data)[:, rig.body.bone("head")] > 0.5
+                    source.head = self._heads[key]
+        return source
+
+    def _add(self, sources: list[Source], found: Gathered) -> None:
+        """They differ only in their places and names."""
+        first, rules = sources[0], self.rules
+        shape, matrices = first.shape, np.array([matrix for source in sources for matrix in source.matrices], float)
+        classes, looks = self._classes(first), [self.looks.of(material) for material in first.materials]
+        surface = self.looks.surface(shape, first.materials, classes, matrices[0])
+        hollow = np.array([look.hollow for look in looks])[shape.slots]
+        stencilled = np.array([own.labels is not None for own in (look.material for look in looks)])[shape.slots]
+        for slot in np.unique(shape.slots[(classes == UNPARSED) & ~stencilled]).tolist():
+            found.unlabelled |= {(own.name, getattr(first.materials[slot], "name", "")) for own in sources}
+        if (hollow | (classes == rules.unlabelled)).any():
+            found.unlabelled |= {(own.name, "") for own in sources}
+        matrices = self._scale @ matrices
+        spots = np.eye(4)[None] if shape.spots is None else shape.spots
+        people = (surface.parts > 0) & ~hollow
+        if (others := ~people & ~hollow).any():
+            kinds = sorted(rules.counted.intersection(np.unique(classes[others]).tolist()))
+            things = None
+            if kinds:
+                kind = rules.classes[max(kinds, key=lambda label: (classes == label).sum())]
+                things = [
+                    Thing(name, kind) for own in sources for name in own.names(own.title, own.path) for _ in spots
+                ]
+            placed = (matrices[:, None] @ spots).reshape(-1, 4, 4)[:, :3].copy()
+            found.batches.append((surface if others.all() else surface.part(others), placed, things))
+        if people.any():
+            found.bodies |= {source.placed for source in sources}
+            body = surface if people.all() else surface.part(people)
+            named = [own.names(own.wearer, OUTER) if own.wearer else own.names(own.title, own.path) for own in sources]
+            copies = [(name, source) for source, names in zip(sources, named) for name in names]
+            for (name, source), matrix in zip(copies, matrices):
+                someone = found.people.setdefault(name, Someone())
+                someone.surfaces += [body.moved(own[:3, :3], own[:3, 3]) for own in matrix @ spots]
+                if source.skeleton and someone.keypoints is None:
+                    someone.keypoints, someone.parameters = source.skeleton[0].posed(matrix @ source.skeleton[1])
+
+    def _classes(self, source: Source) -> Array:
+        """(F,) An avatar's faces know their own class, unless a rule gives them one that is not a person's."""
+        shape, rules = source.shape, self.rules
+        usual = source.label or rules.unlabelled
+        by_slot = [
+            rules.materials.get(own)
+            or (UNPARSED if self.looks.of(own).material.labels is not None and not source.label else usual)
+            for own in source.materials
+        ]
+        classes = np.array(by_slot)[shape.slots]
+        if shape.avatar and source.label in (0, UNPARSED):
+            free = np.array([own not in rules.materials for own in source.materials])[shape.slots]
+            classes = np.where(free & (shape.avatar[0] > 0) & (shape.avatar[0] <= SHOES), shape.avatar[0], classes)
+        if source.head is not None:
+            classes[(classes == SKIN) & (source.head[shape.faces].sum(axis=1) > 1)] = FACE
+        return classes
+
+
+def _hair_of(instance: Any) -> list[Shape]:
+    placed = instance.object
+    systems = (
+        [own.particle_system for own in placed.modifiers if own.type == "PARTICLE_SYSTEM" and own.show_render]
+        if instance.show_particles
+        else []
+    )
+    grown = [own for own in systems if own.settings.type == "HAIR" and own.settings.render_type == "PATH"]
+    return [shape for system in grown if (shape := particle_hair(placed, system))]

@@ -1,0 +1,64 @@
+"""From a recipe to a job, in a process where opening its .blend costs no one their scene."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from virtualdome.dataset import Dataset
+from virtualdome.processes import Worker
+from virtualdome.recipe import Recipe, read_recipe
+from virtualdome.rendering import render_job
+from virtualdome.rendering.job import Job, plan
+from virtualdome.rendering.preview import preview_job
+from virtualdome.rendering.site import built_site
+from virtualdome.shading.stage import Stage
+from virtualdome.surface import Surface
+from virtualdome_blender.launching import blender, launcher
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Order:
+    recipe: Recipe
+    source: Path | str = "recipe"  # what to name in errors
+    copy: Path | None = None  # to open in place of `scene.file`: the scene as it is in the artist's window
+
+
+def order_of(recipe: Recipe | Path | str) -> Order:
+    return Order(recipe) if isinstance(recipe, Recipe) else Order(read_recipe(Path(recipe)), recipe)
+
+
+def job_of(order: Order | Recipe) -> Job:
+    """This opens any .blend in this process."""
+    order = order if isinstance(order, Order) else Order(order)
+    recipe = order.recipe
+    if recipe.scene.file:
+        from virtualdome_blender.blend.site import open_site
+
+        return plan(open_site(recipe, order.copy or recipe.scene.file, order.source), order.source)
+    return plan(built_site(recipe, partial(_open_stage, device=recipe.render.device), order.source), order.source)
+
+
+def render(order: Order, out: Path, workers: int | None = None, shard: tuple[int, int] = (0, 1)) -> Dataset:
+    return render_job(job_of(order), out, workers, shard, launcher())
+
+
+def preview(order: Order, out: Path) -> Path:
+    return preview_job(job_of(order), out)
+
+
+def apart(function: Callable[..., Result], order: Order, *arguments: Any) -> Result:
+    """Call it in a process of its own if this one may have a scene to lose."""
+    if not (order.recipe.scene.file or blender()):
+        return function(order, *arguments)
+    with Worker(launcher()) as worker:
+        return worker.call(function, order, *arguments)
+
+
+def _open_stage(scenery: Surface, device: str) -> Stage:
+    from virtualdome_blender.stage import BuiltStage  # Labels alone, and cached light, need no bpy.
+
+    return BuiltStage(scenery, device)

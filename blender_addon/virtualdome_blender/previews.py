@@ -1,0 +1,72 @@
+"""Looking at the open scene's labels, and at a model's, without rendering a dataset."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from virtualdome.arrays import Array
+from virtualdome.classes import UNKNOWN
+from virtualdome.dataset import Dataset, Sample
+from virtualdome.errors import reading, unknown
+from virtualdome.images import read_label
+from virtualdome.pictures import PALETTE, class_colours, picture_of, sheet
+from virtualdome.recipe import with_values
+from virtualdome.rendering.job import plan
+from virtualdome.rendering.studio import Studio
+from virtualdome_blender.blend.evaluation import reading_scene
+from virtualdome_blender.blend.gathering import Gatherer
+from virtualdome_blender.blend.rules import Rules
+from virtualdome_blender.blend.site import still_site
+from virtualdome_blender.jobs import job_of
+from virtualdome_blender.tables import recipe_of
+
+Legend = dict[str, Array]
+
+
+def preview_images(scene: Any) -> tuple[str, dict[str, Array], Sequence[str]]:
+    """The active camera's name, its label images at the current frame, and the classes. Any crowd is that of the
+    instant which shows this frame."""
+    recipe = with_values(recipe_of(scene), render={"engine": "none"})
+    job = plan(still_site(recipe, scene), scene.name) if recipe.scene.file else job_of(recipe)
+    active = scene.camera and scene.camera.name
+    camera, studio = next((own for own in job.cameras if own.name == active), job.cameras[0]), Studio(job)
+    station = studio.station(camera)
+    images, _ = studio.sample(
+        studio.snapshot(max(scene.frame_current - scene.frame_start, 0) // scene.frame_step), station
+    )
+    return camera.name, {name: station.view.image(rows) for name, rows in images.items()}, job.scenery.classes
+
+
+def preview_part(scene: Any, part: str) -> tuple[str, Array, Legend]:
+    camera, images, classes = preview_images(scene)
+    with reading(scene.name):
+        if part not in images:
+            raise ValueError(unknown("label", part, images))
+    by_class = part == "semantic" or part.startswith("layer-")
+    return camera, picture_of(part, images[part]), _legend(images[part], classes) if by_class else {}
+
+
+def unlabelled_in(scene: Any) -> list[tuple[str, str]]:
+    """Objects, and for a person's part its material."""
+    with reading(scene.name), reading_scene(scene) as reader:
+        found = Gatherer(scene, Rules(recipe_of(scene).labels), coloured=False).gather(reader).unlabelled
+    return sorted({(material or name, bool(material)): (name, material) for name, material in sorted(found)}.values())
+
+
+def predictions_picture(samples: Sequence[tuple[Sample, Path]]) -> tuple[Array, Legend]:
+    """Each sample's image, beside its labels from the folder that `predict` wrote."""
+    labels = [read_label(folder / f"{sample.camera}.rgb.semantic.png") for sample, folder in samples]
+    tiles = [
+        ("", own) for (sample, _), found in zip(samples, labels) for own in (sample.image("rgb"), class_colours(found))
+    ]
+    return sheet(tiles, 2), _legend(np.concatenate(labels, axis=None), Dataset(samples[0][1]).header.classes)
+
+
+def _legend(labels: Array, classes: Sequence[str]) -> Legend:
+    return {
+        "unknown" if label == UNKNOWN else classes[label]: PALETTE[label]
+        for label in np.unique(labels).tolist()
+        if label
+    }

@@ -1,0 +1,61 @@
+"""What planning needs to know of a location."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from virtualdome.casting.figure import Actor
+from virtualdome.errors import reading
+from virtualdome.location import Built, Location
+from virtualdome.recipe import DOME_SIZE, Recipe, with_values
+from virtualdome.rendering.inputs import is_panoptic, rig_of
+from virtualdome.rig import select_cameras
+from virtualdome.rig.camera import Camera
+from virtualdome.sets import Set
+from virtualdome.sets.dome import build_dome
+from virtualdome.sets.real_room import build_real_room
+from virtualdome.shading.stage import Stage
+from virtualdome.surface import Surface
+from virtualdome.tracing.view import View
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    recipe: Recipe  # with the defaults that the location decides
+    location: Location
+    scenery: Set
+    cameras: list[Camera]  # the selected ones, at their own size
+    extent: float  # metres; no depth is greater
+    glances: Sequence[View] = ()  # through the cameras, if things may hide the floor from them
+    characters: Sequence[Actor] = ()
+    unlabelled: Sequence[str] = ()
+
+
+def built_site(recipe: Recipe, stage_of: Callable[[Surface], Stage], source: Path | str) -> Site:
+    """A dome, or a real room. Real plates from any rig but a Panoptic one are of some other room, which a dome's walls
+    would mislabel."""
+    rig, scene, engine = rig_of(recipe.cameras), recipe.scene, recipe.render.engine or "fast"
+    panoptic, described = is_panoptic(rig), scene.floor or scene.proxies
+    kind = scene.kind or ("plates" if described or (recipe.cameras.plates and not panoptic) else "dome")
+    with reading(source):
+        if kind == "dome" and described:
+            raise ValueError('scene.floor and scene.proxies describe a real room; remove kind = "dome"')
+        if kind == "plates" and not recipe.cameras.plates and engine != "none":
+            raise ValueError("a real room needs cameras.plates")
+        scenery = build_dome(rig) if kind == "dome" else build_real_room(rig, scene)
+    recipe = with_values(
+        recipe,
+        scene={"kind": kind},
+        cameras={"size": recipe.cameras.size or (DOME_SIZE if panoptic else None)},
+        people={"count": None if recipe.people.replay else recipe.people.range},
+        render={"engine": engine},
+    )
+    extent = float(np.linalg.norm(np.ptp(scenery.surface.vertices, axis=0)))
+    return Site(recipe, Built(scenery.surface, stage_of), scenery, selected(rig, recipe, source), extent)
+
+
+def selected(rig: Sequence[Camera], recipe: Recipe, source: Path | str) -> list[Camera]:
+    with reading(f"{source}: cameras.select"):
+        return select_cameras(rig, recipe.cameras.select)
