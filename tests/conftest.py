@@ -22,3 +22,20 @@ def body():
 def dataset(tmp_path_factory):
     """Tests that change it work on a copy."""
     return render(make_recipe(SMALL), tmp_path_factory.mktemp("rendered") / "data", workers=1)
+
+
+@pytest.fixture
+def panels():
+    """The sidebar's operators and preferences, in this process, on an empty scene."""
+    import bpy
+
+    from scenes import new_scene
+    from virtualdome_blender import ui
+
+    scene = new_scene((128, 96))
+    ui.register("virtualdome_under_test")
+    (entry := bpy.context.preferences.addons.new()).module = "virtualdome_under_test"
+    entry.preferences.workers = 1
+    yield scene
+    bpy.context.preferences.addons.remove(bpy.context.preferences.addons["virtualdome_under_test"])
+    ui.unregister()

@@ -40,9 +40,12 @@ def is_avatar(placed: Any) -> bool:
     return bool(placed and placed.type == "ARMATURE" and SHAPE in placed.data)
 
 
-def plays_whole_timeline(scene: Any, ignoring_choice: bool = False) -> bool:
-    own = scene.virtualdome
-    return bool(own.time == "timeline" and (own.whole or ignoring_choice) and any(a.users for a in bpy.data.actions))
+def has_animation() -> bool:
+    return any(action.users > action.use_fake_user for action in bpy.data.actions)
+
+
+def plays_whole_timeline(scene: Any) -> bool:
+    return bool(scene.virtualdome.time == "timeline" and scene.virtualdome.whole and has_animation())
 
 
 def groups_of(classes: Any) -> dict[str, list[str]]:

@@ -23,7 +23,6 @@ from virtualdome_blender.meshes import WEAVE, add_surface, remove_mesh
 from virtualdome_blender.nodes import add_node
 
 BOUNCES = 8
-RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 
 
 class CyclesStage:

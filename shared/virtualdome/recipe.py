@@ -41,7 +41,7 @@ class Proxy(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a proxy needs either `box` or `file`")
 
 
-class Choice(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+class Choice(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """Some of a .blend's objects or materials."""
 
     object: Name | None = None
@@ -202,12 +202,17 @@ def tables_of(recipe: Recipe, paths: Callable[[Path], str] = str) -> dict[str, A
 def stated_tables(recipe: Recipe, paths: Callable[[Path], str] = str) -> dict[str, Any]:
     """As plain values, with only the keys that it was given."""
 
-    def given(table: dict[str, Any], prefix: str) -> dict[str, Any]:
-        stated = {key: value for key, value in table.items() if recipe.stated is None or prefix + key in recipe.stated}
-        return {key: value for key, value in stated.items() if value is not None}
+    def given(value: Any, prefix: str | None) -> Any:
+        """`prefix` is None inside a key's value."""
+        if isinstance(value, list):
+            return [given(inner, None) for inner in value]
+        if not isinstance(value, dict):
+            return value
+        kept = [key for key in value if prefix is None or recipe.stated is None or prefix + key in recipe.stated]
+        return {key: given(value[key], f"{key}." if prefix == "" else None) for key in kept if value[key] is not None}
 
-    tables = given(tables_of(recipe, paths), "")
-    return {name: given(value, f"{name}.") if isinstance(value, dict) else value for name, value in tables.items()}
+    tables: dict[str, Any] = given(tables_of(recipe, paths), "")
+    return tables
 
 
 def over(recipe: Recipe, stored: dict[str, Any], source: Path | str) -> Recipe:

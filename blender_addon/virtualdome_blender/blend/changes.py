@@ -70,13 +70,16 @@ def play_simulations(scene: Any, objects: Iterable[Any]) -> None:
     for placed in objects:
         caches += [own.point_cache for own in placed.modifiers if own.type in ("CLOTH", "SOFT_BODY")]
         caches += [own.point_cache for own in placed.particle_systems if _moves(own)]
-        caches += [world.point_cache] if world and placed.rigid_body else []
+        caches += [world.point_cache] if world and placed.rigid_body and world.point_cache not in caches else []
         trees = [own.node_group for own in placed.modifiers if own.type == "NODES"]
         zones |= any(node.bl_idname == _ZONE for tree in trees for node in all_nodes(tree))
     if zones or not all(cache.is_baked for cache in caches):
         first = min([scene.frame_start, *(cache.frame_start for cache in caches)])
         for frame in trange(first, scene.frame_end + 1, desc="simulating", unit="frame", delay=1):
             scene.frame_set(frame)
+        for cache in caches:
+            with bpy.context.temp_override(point_cache=cache):
+                bpy.ops.ptcache.bake_from_cache()
 
 
 def require_no_scripts() -> None:

@@ -8,14 +8,10 @@ import bpy
 import numpy as np
 
 from virtualdome.arrays import Array
-from virtualdome.bodies.body import Parameters
-from virtualdome.casting.figure import Person
 from virtualdome.classes import FACE, SHOES, SKIN, UNPARSED
-from virtualdome.errors import InputError
-from virtualdome.props import Batch, Props, Thing
-from virtualdome.surface import Surface, join
-from virtualdome.tracing.view import MOST_PEOPLE
+from virtualdome.props import Thing
 from virtualdome_blender.blend.evaluation import Reader, reading_scene
+from virtualdome_blender.blend.gathered import Gathered, Someone
 from virtualdome_blender.blend.geometry import Shape, particle_hair, shape_of
 from virtualdome_blender.blend.looks import Looks
 from virtualdome_blender.blend.rules import Rules
@@ -49,52 +45,6 @@ class Source:
     def names(self, title: str, path: slice) -> list[str]:
         numbers = (own[: own.index(END)][path] if END in own else own[path] for own in self.paths)
         return [f"{title} #{'.'.join(map(str, own[::-1]))}" if own else title for own in numbers]
-
-
-@dataclass(eq=False)
-class Someone:
-    surfaces: list[Surface] = field(default_factory=list)
-    keypoints: Array | None = None
-    parameters: Parameters | None = None
-
-
-@dataclass(eq=False)
-class Gathered:
-    batches: list[tuple[Surface, Array, list[Thing] | None]] = field(default_factory=list)
-    people: dict[str, Someone] = field(default_factory=dict)
-    bodies: set[Any] = field(default_factory=set)  # the objects that those people are made of
-    cameras: dict[str, Any] = field(default_factory=dict)
-    unlabelled: set[tuple[str, str]] = field(default_factory=set)  # objects; and for a person's part, its material
-
-    def things(self) -> list[Thing]:
-        named = {thing.name: thing for _, _, things in self.batches[::-1] for thing in things or ()}
-        return [named[name] for name in sorted(named)]
-
-    def props(self, known: Sequence[Thing] = ()) -> Props:
-        """The `known` things keep their places in the list, whichever of them are present."""
-        things = list({thing.name: thing for thing in [*known, *self.things()]}.values())
-        index = {thing.name: k for k, thing in enumerate(things)}
-        batches = [
-            Batch(surface, matrices, np.array([index[own.name] for own in named] if named else [-1] * len(matrices)))
-            for surface, matrices, named in self.batches
-        ]
-        return Props(batches, things)
-
-
-def people_of(parts: Sequence[Gathered], known: Sequence[str] = ()) -> list[Person]:
-    """The `known` people keep their ids, whichever of them are present."""
-    people = []
-    names = list(dict.fromkeys([*known, *sorted(name for part in parts for name in part.people)]))
-    if len(names) > MOST_PEOPLE - 200:
-        raise InputError("The scene", f"has {len(names)} people, over the limit of {MOST_PEOPLE - 200}")
-    for number, name in enumerate(names, start=1):
-        if pieces := [part.people[name] for part in parts if name in part.people]:
-            posed = max(pieces, key=lambda piece: piece.keypoints is not None)
-            surfaces = [surface for piece in pieces for surface in piece.surfaces]
-            people.append(
-                Person(number, name, join(surfaces) if surfaces[1:] else surfaces[0], posed.keypoints, posed.parameters)
-            )
-    return people
 
 
 class Gatherer:
@@ -231,7 +181,7 @@ class Gatherer:
         people = (surface.parts > 0) & ~hollow
         if (others := ~people & ~hollow).any():
             kinds = sorted(rules.counted.intersection(np.unique(classes[others]).tolist()))
-            things = None
+            things = []
             if kinds:
                 kind = rules.classes[max(kinds, key=lambda label: (classes == label).sum())]
                 things = [

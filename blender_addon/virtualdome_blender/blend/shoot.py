@@ -13,11 +13,13 @@ from virtualdome_blender import settings
 from virtualdome_blender.blend.changes import animated, play_simulations, require_no_scripts, with_dependants
 from virtualdome_blender.blend.draws import Draws
 from virtualdome_blender.blend.evaluation import Reader, plain_output, reading_scene, rendered_layer, seen_objects
-from virtualdome_blender.blend.gathering import Gathered, Gatherer
+from virtualdome_blender.blend.gathered import Gathered
+from virtualdome_blender.blend.gathering import Gatherer
 from virtualdome_blender.blend.identity import identity_of
 from virtualdome_blender.blend.rules import Rules
 from virtualdome_blender.datablocks import metres
 
+RAYS = [f"visible_{ray}" for ray in ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")]
 SAMPLES = 5  # instants at which what moves is surveyed
 
 
@@ -84,6 +86,7 @@ class Shoot:
         self.is_animated = bool(self.clocked & {*seen, *self.cameras, scene.world})
         self.gatherer = Gatherer(scene, Rules(recipe.labels), coloured=recipe.render.engine == "fast")
         self._instant: int | None = None
+        self._off_stage: list[tuple[Any, str]] = []
 
     @cached_property
     def fixed(self) -> Gathered:
@@ -112,8 +115,19 @@ class Shoot:
             for instant in np.unique(np.linspace(0, len(self.frames) - 1, SAMPLES).astype(int)).tolist()
         ]
 
+    def clear_stage(self) -> None:
+        """Until `go_to`, no ray sees people or anything that moves."""
+        if not self._off_stage:
+            players = [own for own in {*self.movers, *self.fixed.bodies} if own.type != "LIGHT"]
+            self.go_to(0)
+            self._off_stage = [(own, ray) for own in players for ray in RAYS if getattr(own, ray)]
+            for own, ray in self._off_stage:
+                setattr(own, ray, False)
+
     def go_to(self, instant: int) -> int:
         """Set the scene to the instant's frame and variation, and return that frame."""
+        while self._off_stage:
+            setattr(*self._off_stage.pop(), True)
         if instant != self._instant:
             rng, drawn = np.random.default_rng([self._recipe.seed, instant, 2]), self._recipe.scene.time == "draws"
             self.scene.frame_current = self.frames[

@@ -10,7 +10,7 @@ from virtualdome.surface import Surface
 from virtualdome_blender.blend.shoot import Shoot
 from virtualdome_blender.cameras import aim
 from virtualdome_blender.datablocks import metres
-from virtualdome_blender.stage import RAYS, CyclesStage
+from virtualdome_blender.stage import CyclesStage
 
 BELOW = -2000.0  # where the portal lies
 LAMP_RADIUS, SUN_ANGLE = 0.3, 0.3  # A light probe's rays would miss a smaller source.
@@ -26,19 +26,17 @@ class BlendStage(CyclesStage):
         )
         scene.cycles.transparent_max_bounces = max(scene.cycles.transparent_max_bounces, 128)
         scene.render.image_settings.color_management = "FOLLOW_SCENE"
-        players = {*shoot.movers, *shoot.fixed.bodies}
-        self._players = [
-            (own, ray) for own in players if own.type != "LIGHT" for ray in RAYS if getattr(own, f"visible_{ray}")
-        ]
-        self._empty = False
+        self._placed: tuple[Surface | None, int | None] = (None, None)
 
     def place(self, cast: Surface | None, instant: int | None = None) -> None:
+        if (cast, instant) != self._placed:
+            # Cycles keeps its scene from one camera to the next. Kept longer, it may take new data for old.
+            self.scene.render.use_persistent_data, self._placed = False, (cast, instant)
         super().place(cast)
-        self._shoot.go_to(instant or 0)
-        if self._empty != (instant is None):
-            self._empty = instant is None
-            for placed, ray in self._players:
-                setattr(placed, f"visible_{ray}", not self._empty)
+        if instant is None:
+            self._shoot.clear_stage()
+        else:
+            self._shoot.go_to(instant)
 
     def photograph(self, camera: Camera, samples: int, denoise: bool = True, developed: bool = False) -> Array:
         """A pinhole needs no portal, and then has the depth of field and motion blur of the artist's camera."""

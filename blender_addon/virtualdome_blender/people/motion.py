@@ -32,19 +32,21 @@ def import_motion(scene: Any, sources: Sequence[Source], armatures: Sequence[Any
         raise InputError(sources[0].file, "no frame has enough joints to pose a body")
     if len(clips) > 200:
         raise InputError(sources[0].file, f"has {len(clips)} people, over the limit of 200")
-    fps, alone = scene.render.fps / scene.render.fps_base, not any(own.animation_data for own in scene.objects)
+    fps = scene.render.fps / scene.render.fps_base
+    pace = 1.0 if abs(fps / event.fps - 1) < 0.002 else fps / event.fps
+    alone = not any(own.animation_data and own.animation_data.action for own in scene.objects if own not in armatures)
     armatures = armatures or [add_avatar(scene, pose=False) for _ in clips]
     rigs = [rig for armature in armatures if (rig := rig_of(armature, metres(scene)))]
     last = scene.frame_start
     for index, rig in enumerate(rigs):
         clip = clips[index % len(clips)]
-        times = (clip.frames - performance.lead_in) * fps / event.fps
+        times = (clip.frames - performance.lead_in) * pace
         # A faster file gives the pose nearest to each frame. A slower one gives all of its own, between the frames.
         order = np.argsort(np.abs(times - times.round()) + 9 * (times < 0), kind="stable")[: (times >= 0).sum()]
         rows = order[np.unique(times.round()[order], return_index=True)[1]]
-        frames = scene.frame_start + (times[rows].round() if event.fps > 2 * fps else times[rows])
+        frames = scene.frame_start + (times[rows].round() if pace < 0.51 else times[rows])
         bake(rig, replace(clip, frames=clip.frames[rows], states=clip.states[rows]), frames, sources[0].file.stem)
-        last = max(last, int(frames[-1]))
+        last = max(last, round(frames[-1]))
     scene.frame_end = last if alone else max(last, scene.frame_end)
     scene.frame_set(scene.frame_current)
     return [rig.armature for rig in rigs]

@@ -100,6 +100,18 @@ class Rig:
             matrix = bone.bone.matrix_local @ bone.matrix.inverted_safe() @ matrix
         return self.space @ np.array(matrix)
 
+    def soles(self) -> float:
+        """The height of its lowest point at rest."""
+        hip, ankle = (self.rest[self.humanoid.bones[f"left_{name}"]][2, 3] for name in ("hip", "ankle"))
+        heights = [self.points(placed)[:, 2].min(initial=ankle) for placed in self.meshes]
+        lowest = min(heights, default=ankle)
+        return float(lowest if lowest < ankle else ankle - 0.09 * (hip - ankle))
+
+    def points(self, placed: Any) -> Array:
+        """(V, 3) the vertices of one of its meshes, before any modifier, in the body's space."""
+        matrix = self.to_body(placed)
+        return values_of(placed.data.vertices, "co", width=3) @ matrix[:3, :3].T + matrix[:3, 3]
+
     def _character(self) -> Body:
         """A joint that it lacks lies at the next one that it has, which then turns for both."""
         bones, joints = self.humanoid.bones, np.zeros((len(TRUNK_AND_LIMBS), 3))
@@ -133,8 +145,7 @@ class Rig:
         """Those of the free body, carried over to its face and feet."""
         free, parts = free_body(), []
         for placed in self.meshes:
-            mesh, matrix = placed.data, self.to_body(placed)
-            points = values_of(mesh.vertices, "co", width=3) @ matrix[:3, :3].T + matrix[:3, 3]
+            mesh, points = placed.data, self.points(placed)
             slots = np.zeros(len(points), int)
             corners = values_of(mesh.loops, "vertex_index", np.int32)
             slots[corners] = values_of(mesh.polygons, "material_index", np.int32).repeat(
@@ -195,9 +206,8 @@ def rig_of(armature: Any, metres: float) -> Rig | None:
         np.stack([np.cross(back, up), back, up]) * metres * abs(armature.matrix_world.determinant()) ** (1 / 3)
     )
     space[:3, 3] = -space[:3, :3] @ at["pelvis"]
-    rig = Rig(armature, humanoid, space, np.zeros(0))
-    soles = min(rig.body.landmarks[name][0, 2] for name in both("heel", "big_toe"))
-    return Rig(armature, humanoid, space - soles * np.outer([0, 0, 1, 0], [0, 0, 0, 1]), np.zeros(0))
+    space[2, 3] -= Rig(armature, humanoid, space, np.zeros(0)).soles()
+    return Rig(armature, humanoid, space, np.zeros(0))
 
 
 def _squared(vector: Any) -> Array:

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from virtualdome.errors import InputError
-from virtualdome_blender.settings import choices, groups_of, located, plays_whole_timeline
+from virtualdome_blender.settings import choices, groups_of, has_animation, located, plays_whole_timeline
 from virtualdome_blender.ui import tasks, thumbnails
 from virtualdome_blender.ui.preferences import preferences
 from virtualdome_blender.ui.widgets import (
@@ -135,10 +135,12 @@ class VIRTUALDOME_PT_render(Panel, bpy.types.Panel):
         thumbnails.draw_thumbnail(layout, context, "preview")
         column = layout.column(align=True)
         column.prop(own, "time")
-        if plays_whole_timeline(context.scene, ignoring_choice=True):
+        if own.time == "timeline" and has_animation():
             column.prop(own, "whole")
         if not plays_whole_timeline(context.scene):
             column.prop(own, "instants")
+        if own.use_scene and not (own.crowd or (own.draws and own.time == "draws") or has_animation()):
+            hint(layout, context, "Nothing moves, so all instants are alike. Import motion, or turn on New Crowd.")
         if own.time == "draws":
             _draw_variation(layout, own)
         layout.prop(own, "dataset")

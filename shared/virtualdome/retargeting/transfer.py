@@ -26,7 +26,7 @@ def transferred(clip: Clip, source: Body, body: Body, shape: Array) -> Parameter
 
 
 def _leg(body: Body, shape: Array) -> tuple[float, float]:
-    """Its length, and the ankle's height above the sole."""
+    """Its length, and the ankle's height at rest, when it stands on the floor."""
     hip, knee, ankle = shaped(body.joints, shape)[[body.bone(f"left_{name}") for name in ("hip", "knee", "ankle")]]
     length = np.linalg.norm(hip - knee) + np.linalg.norm(knee - ankle)
-    return float(length), float(ankle[2] - shaped(body.landmarks["left_heel"], shape)[2])
+    return float(length), float(ankle[2])

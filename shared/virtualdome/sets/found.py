@@ -116,10 +116,10 @@ def catcher_of(props: Props, outline: Array, level: float) -> Surface:
     return join(parts)
 
 
-def space_of(props: Props, outline: Array, level: float, catcher: Surface | None) -> Space:
+def space_of(props: Props, outline: Array, level: float, catcher: Surface) -> Space:
     """Its walls are the hull of the catcher where that is a room. Otherwise they stand on the outline."""
     points = np.vstack([np.column_stack([outline, np.full(len(outline), level + z)]) for z in (0, 50)])
-    if catcher and _is_room(catcher.vertices, outline, level):
+    if _is_room(catcher.vertices, outline, level):
         points = catcher.vertices[clusters(catcher.vertices, 0.2)[0]]
     planes = np.unique(ConvexHull(points).equations.round(6), axis=0)
     return Space(planes[planes[:, 2] > -0.9] * [1, 1, 1, -1], outline, list(obstacles_of(props, level)), level)

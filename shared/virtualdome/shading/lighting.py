@@ -40,7 +40,8 @@ class Lighting:
             scenery.faces.ravel(), (areas * (areas < 20 * np.median(areas.clip(0.01)))).repeat(3), len(self._glow)
         )
         self._shares = (shares / shares.sum()).astype(np.float32)
-        self._albedo = self._shares @ vertex_albedo(scenery)
+        is_room = np.linalg.norm(self._shares @ scenery.normals) < 0.5  # In the open, light does not come back.
+        self._albedo = self._shares @ vertex_albedo(scenery) * np.float32(is_room)
 
     def light(self, people: Surface) -> Lit:
         scenery, count = self._scenery, len(people.vertices)
