@@ -17,9 +17,10 @@ MIXAMO = _TRUNK | {f"{s}_{joint}": s.title() + name for s in ("left", "right") f
 COLOURS = np.array([[0.5] * 3, [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [0, 1, 1], [1, 0, 1]], np.float32)
 
 
-def mixamo(height=1.0, textured=False):
+def mixamo(height=1.0, textured=False, loose_feet=False):
     """The mean body in centimetres with Y up, under an object that stands it up, with randomly rolled bones.
-    Its materials are Skin, Shirt and Jeans; or with `textured`, one whose colours are `painted_labels`."""
+    Its materials are Skin, Shirt and Jeans; or with `textured`, one whose colours are `painted_labels`.
+    With `loose_feet`, the feet have no parent, and the legs reach for them by IK."""
     body, rng = free_body(), np.random.default_rng(0)
     to_file = 100 * height * np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
     armature = add("Hero", bpy.data.armatures.new("Hero"), rotation_euler=(np.pi / 2, 0, 0), scale=[0.01] * 3)
@@ -30,7 +31,12 @@ def mixamo(height=1.0, textured=False):
         bone.head, bone.roll = body.joints[0, index] @ to_file, rng.uniform(-3, 3)
         bone.tail = np.array(bone.head) + rng.normal(0, 5, 3)
         bone.parent = armature.data.edit_bones[f"mixamorig:{MIXAMO[JOINTS[body.parents[index]]]}"] if index else None
+    for side in ("Left", "Right") * loose_feet:
+        armature.data.edit_bones[f"mixamorig:{side}Foot"].parent = None
     bpy.ops.object.mode_set(mode="OBJECT")
+    for side in ("Left", "Right") * loose_feet:
+        reach = armature.pose.bones[f"mixamorig:{side}Leg"].constraints.new("IK")
+        reach.target, reach.subtarget, reach.chain_count = armature, f"mixamorig:{side}Foot", 2
     used, faces = np.unique(body.faces, return_inverse=True)
     data = bpy.data.meshes.new("Hero mesh")
     data.from_pydata((body.vertices[0, used] @ to_file).tolist(), [], faces.reshape(-1, 3).tolist())

@@ -77,6 +77,8 @@ def scene_passes(camera, frame, classes):
                 material.node_tree,
                 classes.index(material.name) if material.name in classes else 0,
             )
+            if tree.nodes["Principled BSDF"].inputs["Alpha"].is_linked:  # A cut-out would write it in its holes too.
+                continue
             output = tree.nodes.new("ShaderNodeOutputAOV")
             output.aov_name = "Copy"
             tree.links.new(tree.nodes.new("ShaderNodeObjectInfo").outputs["Random"], output.inputs["Value"])

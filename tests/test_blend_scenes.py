@@ -251,6 +251,24 @@ def test_simulations_that_are_not_baked_are_played_first(tmp_path):
     assert (truth != first).mean() > 0.02 and (dataset.samples()[0].image("semantic") == truth).mean() > 0.999
 
 
+def test_particles_and_the_active_scene_of_several(tmp_path):
+    first = small_set()
+    bpy.context.window.scene = scene = bpy.data.scenes.new("Second")
+    scene.render.resolution_x, scene.render.resolution_y, scene.frame_end, scene.background_set = 160, 120, 1, first
+    scenes.camera("Near", (0, -4, 1.5), (0, 0, 0.7))
+    for x, kind in ((-1.5, "PATH"), (1.5, "OBJECT")):
+        lawn = add(kind, card("grass"), (x, 0, 0.1))
+        own = lawn.modifiers.new("Hair", "PARTICLE_SYSTEM").particle_system.settings
+        own.type, own.count, own.hair_length, own.radius_scale, own.render_type = "HAIR", 20, 1, 0.06, kind
+        own.instance_object, own.particle_size = add("Stone", mesh("cube", "stone", size=1), (0, 0, -9)), 0.2
+    labels = {"rules": [{"material": name, "class": name} for name in ("floor", "crate", "grass", "stone")]}
+    dataset = render(
+        recipe(tmp_path / "a.blend", labels=labels, instants=1, cameras={"select": ["Near"]}), tmp_path / "data"
+    )
+    truth, semantic = scene_passes("Near", 1, dataset.header.classes).semantic, dataset.samples()[0].image("semantic")
+    assert (truth == semantic).mean() > 0.997 and np.bincount(semantic.ravel())[7:].min() > 100
+
+
 def test_a_dataset_resumes_from_a_file_saved_again_but_not_from_a_changed_one(tmp_path):
     small_set()
     add("Lamp", bpy.data.lights.new("Lamp", "POINT"), (2, -2, 3))

@@ -99,12 +99,16 @@ def test_an_avatar_changes_shape_and_clothes_and_leaves_no_litter(stage):
     )
 
 
-@pytest.mark.parametrize("kind", ["avatar", "mixamo", "fbx", "glb", "rigify"])
+@pytest.mark.parametrize("kind", ["avatar", "ik", "fbx", "glb", "rigify"])
 def test_motion_bakes_without_flips_and_the_bones_match_the_solver(stage, pirouette, tmp_path, kind):
     if kind == "avatar":
         ops.add_avatar()
     armature = (
-        bpy.context.object if kind == "avatar" else characters.rigify() if kind == "rigify" else characters.mixamo(0.8)
+        bpy.context.object
+        if kind == "avatar"
+        else characters.rigify()
+        if kind == "rigify"
+        else characters.mixamo(0.8, loose_feet=kind == "ik")
     )
     if kind in ("fbx", "glb"):
         armature = characters.through_file(armature, tmp_path / f"hero.{kind}")
@@ -164,7 +168,11 @@ def test_a_character_is_a_person_before_and_after_its_materials_have_classes(sta
 
 def test_a_hidden_character_joins_crowds_in_its_own_materials(stage, tmp_path):
     hero, own = characters.mixamo(), stage.virtualdome
-    hero.virtualdome.joins, hero.children[0].hide_render, hero.location.x = True, True, 30
+    hero.virtualdome.joins, hero.location.x, off = True, 30, scenes.collection("Templates")
+    for placed in (hero, *hero.children):
+        stage.collection.objects.unlink(placed)
+        off.objects.link(placed)
+    bpy.context.view_layer.layer_collection.children["Templates"].exclude = True
     own.crowd, own.count, own.character_share, own.instants, own.engine, own.samples = True, (2, 2), 1, 1, "auto", 4
     ops.label(by="material", target="Shirt", label="top")
     dataset = render_scene(tmp_path / "data")
@@ -174,6 +182,7 @@ def test_a_hidden_character_joins_crowds_in_its_own_materials(stage, tmp_path):
     assert check_dataset(dataset) == {} and red > 1.5 * green and [entry["name"] for entry in entries] == ["Hero"] * 2
     for entry in entries:
         x, y, seen = entry["keypoints"]["pelvis"]
+        assert 0.2 < np.linalg.norm(np.subtract(entry["joints3d"]["left_knee"], entry["joints3d"]["left_hip"])) < 0.5
         assert not seen or sample.image("instance")[round(y), round(x)]
 
 
@@ -188,7 +197,7 @@ def test_a_crowd_of_avatars_and_characters_fills_the_floor_area(stage):
         assert abs(feet[:, 2].min()) < 0.005 and np.abs(feet[:, :2] - 0.5).max() < 2.06
         assert not any(touching(outline(person), outline(other)) for other in crowd[:index])
     stage.virtualdome.area.scale = [0.15] * 3
-    with pytest.raises(RuntimeError, match="floor is full|sees the free floor"):
+    with pytest.raises(RuntimeError, match=r"floor is full|sees the free floor"):
         ops.fill_floor(count=9)
     assert len(people(stage)) == 5
 
@@ -212,3 +221,23 @@ def test_scanning_gives_a_character_its_parts_and_shows_them(stage, tmp_path):
         assert np.array_equal(colour > 0.75 * colour.max(), characters.COLOURS[label] > 0)
     ops.show_labels()
     assert len(paint.node_tree.nodes) == 3
+
+
+def test_a_rule_makes_an_avatar_a_thing_and_a_linked_copy_is_another_person(stage, tmp_path):
+    ops.add_avatar()
+    ops.label(label="mannequin", instances=True)
+    stage.cursor.location.x = 1
+    ops.add_avatar()
+    source, cast = bpy.context.object, scenes.collection("Extra")
+    for placed in (source, *source.children):
+        cast.objects.link(placed)
+    add("Twin", None, (-2, 0, 0), instance_type="COLLECTION", instance_collection=cast)
+    stage.virtualdome.instants = 1
+    dataset = render_scene(tmp_path / "data")
+    first, twin, thing = json.loads(dataset.samples()[0].path("json").read_text())["instances"]
+    assert check_dataset(dataset) == {} and (thing["name"], thing["class"], twin["class"]) == (
+        "Avatar",
+        "mannequin",
+        "person",
+    )
+    assert np.allclose(np.subtract(first["joints3d"]["nose"], twin["joints3d"]["nose"]), (2, 0, 0), atol=1e-4)

@@ -13,8 +13,10 @@ from samples import SMALL, write_calibration
 from virtualdome.bodies.body import Parameters
 from virtualdome.dataset import Dataset
 from virtualdome.dataset.check import check_dataset
+from virtualdome.dataset.masks import encode_masks, mask_pixels
 from virtualdome.recipe import make_recipe
 from virtualdome.rig.builtin import builtin_rig
+from virtualdome.tracing.silhouettes import Silhouettes
 from virtualdome_blender import render
 
 PARTS = ["rgb", "semantic", "instance", "depth", "uv", "normal", "layer-background", "layer-people"]
@@ -145,3 +147,31 @@ def test_check_finds_one_wrong_value_in_any_part(dataset, tmp_path, part):
     DAMAGE[part](sample)
     faults = check_dataset(copy)
     assert list(faults) == [sample] and part in " ".join(faults[sample])
+
+
+def test_masks_are_pycocotools_own():
+    rng, size = np.random.default_rng(0), (37, 23)
+    masks = [rng.random(size[::-1]) < share for share in (0.01, 0.5, 0.99, 1, 1)]
+    masks[4] = np.pad(np.ones((5, 40), bool), ((9, 9), (0, 0)))[:, :37]
+    ours = encode_masks(Silhouettes.of(range(5), [rng.permutation(np.flatnonzero(mask)) for mask in masks], size))
+    for mask, encoded in zip(masks, ours):
+        assert encoded["counts"].encode() == coco.encode(np.asfortranarray(mask, np.uint8))["counts"]
+        assert np.array_equal(np.sort(mask_pixels(encoded, size)), np.flatnonzero(mask))
+    for _ in range(300):
+        damaged = "".join(map(chr, rng.integers(33, 127, rng.integers(40))))
+        with pytest.raises(ValueError, match="do not fill"):
+            mask_pixels({"size": [23, 37], "counts": damaged}, size)
+
+
+def test_a_dataset_of_the_first_release_is_checked_and_extended(dataset, tmp_path):
+    """It had none of the keys for .blend files, and its instances had no class."""
+    out = shutil.copytree(dataset.root, tmp_path / "old")
+    header = json.loads((out / "dataset.json").read_text())
+    added = {"scene": "file time area", "people": "characters character_share", "labels": "classes rules instances"}
+    for table, keys in (added | {"variation": "objects materials lights"}).items():
+        for key in keys.split():
+            del header["recipe"][table][key], header["inputs"][table][key]
+    (out / "dataset.json").write_text(json.dumps(header | {"versions": {"virtualdome": "0.1.0"}}))
+    for path in out.glob("samples/*/*.json"):
+        path.write_text(path.read_text().replace(',"class":"person"', ""))
+    assert check_dataset(Dataset(out)) == {} and len(render(make_recipe(SMALL | {"instants": 5}), out).instants()) == 5

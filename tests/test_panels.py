@@ -66,10 +66,10 @@ def test_every_button_and_setting_has_a_tooltip_and_whatever_changes_the_file_ca
                 if not p.is_hidden and p.type != "COLLECTION" and p.identifier not in ("rna_type", "name")
             ]
             assert all(p.description for p in shown) and (own not in operators or len(rna.description) > 15), own
-    kept = {own.__name__ for own in operators if "UNDO" not in own.bl_options}
-    assert kept == {
-        *["Cancel", "Dismiss", "Enlarge", "ExportRig", "FindUnlabelled", "OpenFolder", "Preview", "Render", "SaveRecipe", "ShowResults", "Train"]
-    }
+    kept = " ".join(sorted(own.__name__ for own in operators if "UNDO" not in own.bl_options))
+    assert (
+        kept == "Cancel Dismiss Enlarge ExportRig FindUnlabelled OpenFolder Preview Render SaveRecipe ShowResults Train"
+    )
 
 
 def test_the_dome_of_the_panel_is_the_dome_of_the_command_line(panels, tmp_path):
@@ -205,7 +205,7 @@ def test_any_camera_is_read_as_blender_projects_it_and_any_calibration_comes_bac
         placed = scenes.camera("Any", rng.normal(0, 1, 3) + [0, -6, 3], (0, 0, 0), rng.uniform(15, 60), **lens)
         placed.scale, points = rng.uniform(0.5, 2, 3), rng.normal(0, 0.7, (9, 3))
         bpy.context.view_layer.update()
-        camera = read_camera(placed, panels)
+        camera = read_camera(placed.evaluated_get(bpy.context.evaluated_depsgraph_get()), panels)
         seen = np.array([world_to_camera_view(panels, placed, Vector(point)) for point in points])
         assert np.abs(camera.project(points) - ((seen[:, :2] * [1, -1] + [0, 1]) * size - 0.5)).max() < 0.01
         bent = type(camera)("Bent", camera.K, camera.R, camera.t, rng.normal(0, 0.02, 8), camera.size)

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import ImageGrab
 
 WIDTH, HEIGHT, ZOOM = 1600, 1200, 3
+LEFT = 960
 # Only what no click can do without a window manager: the sidebar's tab exists once the sidebar has been drawn.
 OPEN_SIDEBAR = """
 import bpy
@@ -27,8 +28,8 @@ bpy.app.timers.register(sidebar, first_interval=0.5)
 
 
 class Window:
-    def __init__(self, display):
-        self.display = display
+    def __init__(self, display, log):
+        self.display, self.log = display, log
 
     def xdotool(self, *arguments):
         subprocess.run(["xdotool", *map(str, arguments)], env=os.environ | {"DISPLAY": self.display}, check=True)
@@ -37,10 +38,10 @@ class Window:
     def screenshot(self):
         return np.array(ImageGrab.grab(xdisplay=self.display).convert("RGB"))
 
-    def words(self, left):
-        """Each word to the right of `left`, with its middle. The text is pale on several greys."""
+    def words(self, left=LEFT):
+        """Each word in and beside the sidebar, with its middle. The text is pale on several greys."""
         grey = cv2.resize(
-            self.screenshot()[:, left:].min(axis=2), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC
+            self.screenshot()[:, left : left + 500].min(axis=2), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC
         )
         page = cv2.imencode(".png", 255 - cv2.convertScaleAbs(cv2.subtract(grey, 110), alpha=2.5))[1].tobytes()
         command, alone = ["tesseract", "-", "-", "--psm", "11", "tsv"], os.environ | {"OMP_THREAD_LIMIT": "1"}
@@ -55,20 +56,27 @@ class Window:
             if row["text"].strip()
         ]
 
-    def find(self, text, patience=60, left=WIDTH // 2):
+    def find(self, text, patience=60):
         """Wait until the text is on the screen, and say where."""
         wanted, end = text.split(), time.monotonic() + patience
         while True:
-            words = self.words(left)
+            assert "Traceback" not in self.log.read_text(), self.log.read_text()
+            words = self.words()
             for index, (_, x, y) in enumerate(words):
                 if [word.strip(".,:") for word, _, _ in words[index : index + len(wanted)]] == wanted:
                     return x, y
             assert time.monotonic() < end, f"{text!r} is not among: {' '.join(word for word, _, _ in words)}"
             time.sleep(0.5)
 
-    def click(self, text, right=0, **options):
-        x, y = self.find(text, **options)
-        self.click_at(x + right, y)
+    def click(self, text):
+        self.click_at(*self.settled(text))
+
+    def settled(self, text):
+        """Where the text is, once the panels have stopped moving."""
+        before, now = None, self.find(text)
+        while now != before:
+            before, now = now, self.find(text)
+        return now
 
     def click_at(self, x, y):
         self.xdotool("mousemove", x - 2, y)
@@ -76,7 +84,7 @@ class Window:
 
     def fill(self, label, value):
         """Type into the field beside a label."""
-        x, y = self.find(label)
+        x, y = self.settled(label)
         self.xdotool("mousemove", x + 80, y)
         self.xdotool("mousemove", x + 82, y, "sleep", 0.1, "keydown", "ctrl", "click", 1, "keyup", "ctrl")
         self.xdotool("key", "ctrl+a", "type", str(value))
@@ -96,7 +104,7 @@ def opened(blender, environment, log, *arguments):
         command = [blender, "-noaudio", *geometry, *map(str, arguments), "--python-expr", OPEN_SIDEBAR]
         process = subprocess.Popen(command, env=environment | {"DISPLAY": display}, stdout=output, stderr=output)
     try:
-        yield Window(display)
+        yield Window(display, log)
     finally:
         for own in (process, screen):
             own.terminate()

@@ -10,7 +10,8 @@ from mathutils import Matrix
 from virtualdome.arrays import Array, unit
 from virtualdome.errors import InputError, reading
 from virtualdome.rig.camera import Camera
-from virtualdome_blender.datablocks import metres
+from virtualdome_blender.blend.evaluation import seen_objects
+from virtualdome_blender.datablocks import metres, placement
 
 FLIP, SENSOR = np.array([1, -1, -1]), 36.0
 
@@ -26,7 +27,7 @@ def render_size(scene: Any) -> tuple[int, int]:
 def scene_cameras(scene: Any) -> list[Any]:
     """Those that are not disabled in renders, by name."""
     return sorted(
-        (own for own in scene.objects if own.type == "CAMERA" and not own.hide_render), key=lambda own: own.name
+        (own for own in seen_objects(scene) if own.type == "CAMERA" and not own.hide_render), key=lambda own: own.name
     )
 
 
@@ -43,7 +44,7 @@ def read_camera(placed: Any, scene: Any) -> Camera:
     focal = span * data.lens / (data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width)
     centre = (width - 1) / 2 - data.shift_x * span, (height - 1) / 2 + data.shift_y * span / aspect
     K = np.array([[focal, 0, centre[0]], [0, focal / aspect, centre[1]], [0, 0, 1]])
-    matrix = np.array(placed.matrix_world, float)
+    matrix = np.array(placed.matrix_world, float) if placed.is_evaluated else placement(placed)
     left, _, right = np.linalg.svd(unit(matrix[:3, :3].T) * FLIP[:, None])
     R, dist = left @ right, np.array(own.distortion[: 4 if own.fisheye else 8 if any(own.distortion[5:]) else 5], float)
     lens = {"kind": own.kind, "panel": own.panel, "fisheye": own.fisheye}

@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from virtualdome.arrays import Array
 
@@ -44,6 +45,18 @@ def values_of(items: Any, name: str, dtype: type = np.float32, width: int = 1) -
     values: Array = np.empty(len(items) * width, dtype)
     items.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
+
+
+def placement(placed: Any) -> Array:
+    """(4, 4) where its parents put an object, with their bones at rest. One that the viewport does not show has no
+    `matrix_world` of its own."""
+    matrix, parent = np.array(placed.matrix_basis), placed.parent
+    if parent is None:
+        return matrix
+    above = placement(parent)
+    if placed.parent_type == "BONE" and (bone := parent.data.bones.get(placed.parent_bone)):
+        above = above @ np.array(bone.matrix_local @ Matrix.Translation((0, bone.length, 0)))
+    return above @ np.array(placed.matrix_parent_inverse) @ matrix
 
 
 def metres(scene: Any) -> float:

@@ -39,7 +39,8 @@ def job_of(order: Order | Recipe) -> Job:
         from virtualdome_blender.blend.site import open_site
 
         return plan(open_site(recipe, order.copy or recipe.scene.file, order.source), order.source)
-    return plan(built_site(recipe, partial(_open_stage, device=recipe.render.device), order.source), order.source)
+    stage_of, renderer = partial(_open_stage, device=recipe.render.device), getattr(blender(), "version_string", "")
+    return plan(built_site(recipe, stage_of, renderer, order.source), order.source)
 
 
 def render(order: Order, out: Path, workers: int | None = None, shard: tuple[int, int] = (0, 1)) -> Dataset:

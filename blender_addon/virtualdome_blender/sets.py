@@ -19,6 +19,7 @@ from virtualdome.rig.camera import Camera
 from virtualdome.sets.dome import CLASSES, build_dome
 from virtualdome.shading.footage import named_after, read_footage
 from virtualdome.surface import Surface
+from virtualdome_blender.blend.evaluation import reading_scene
 from virtualdome_blender.cameras import add_camera, read_camera, scene_cameras
 from virtualdome_blender.datablocks import metres
 from virtualdome_blender.images import packed_image
@@ -134,7 +135,8 @@ def add_rig(scene: Any, cameras: Sequence[Camera], size: tuple[int, int]) -> lis
 
 def export_rig(scene: Any, path: Path) -> int:
     """The cameras as they are at the current frame. Returns their number."""
-    cameras = [read_camera(own, scene) for own in scene_cameras(scene)]
+    with reading_scene(scene, scene_cameras(scene)) as reader:
+        cameras = reader.read(lambda graph: [read_camera(o.evaluated_get(graph), scene) for o in scene_cameras(scene)])
     if not cameras:
         raise InputError(scene.name, "has no camera that is enabled in renders")
     with reading(path):

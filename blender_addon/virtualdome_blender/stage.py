@@ -23,6 +23,7 @@ from virtualdome_blender.meshes import WEAVE, add_surface, remove_mesh
 from virtualdome_blender.nodes import add_node
 
 BOUNCES = 8
+UNDENOISED = 4  # times the samples, where there is no denoiser
 
 
 class CyclesStage:
@@ -63,7 +64,8 @@ class CyclesStage:
         """Blender gives out a render's pixels only through a file."""
         scene, settings = self.scene, self.scene.render.image_settings
         scene.render.resolution_x, scene.render.resolution_y = size
-        scene.cycles.samples, scene.cycles.use_denoising = samples, denoise and self._can_denoise
+        scene.cycles.use_denoising = denoise and self._can_denoise
+        scene.cycles.samples = samples * (UNDENOISED if denoise and not self._can_denoise else 1)
         if bpy.app.version >= (5, 0):
             settings.media_type = "IMAGE"
         settings.file_format, settings.exr_codec = "PNG" if developed else "OPEN_EXR", "NONE"

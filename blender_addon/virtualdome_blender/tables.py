@@ -31,23 +31,23 @@ _DATA = {"object": "objects", "collection": "collections", "material": "material
 
 
 def recipe_of(scene: Any, crowd: bool = False) -> Recipe:
-    """With `crowd`, as if every instant had a new one."""
+    """With `crowd`, for casting one in the open scene, whatever the settings say."""
     return make_recipe(tables_of_scene(scene, crowd), source=scene.name)
 
 
 def tables_of_scene(scene: Any, crowd: bool = False) -> dict[str, Any]:
     own = scene.virtualdome
-    crowd |= own.crowd
+    use_scene, crowd = crowd or own.use_scene, crowd or own.crowd
     keys = {key: _value(own, name) for key, name in _PLAIN.items()}
     keys |= {
-        "instants": None if own.use_scene and plays_whole_timeline(scene) else own.instants,
+        "instants": None if use_scene and plays_whole_timeline(scene) else own.instants,
         "render.engine": None if own.engine == "auto" else own.engine,
         "cameras.plates": own.plates and str(located(own.plates)),
         "people.wardrobe": own.wardrobe and [str(located(own.wardrobe))],
         "people.count": sorted(own.count) if crowd else None,
         "people.motion": [str(located(file.path)) for file in own.motion if file.path and crowd],
     }
-    if own.use_scene:
+    if use_scene:
         keys |= {
             "scene.kind": "blend",
             "scene.file": bpy.data.filepath or str(located("//untitled.blend")),

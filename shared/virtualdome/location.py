@@ -46,13 +46,14 @@ class Built:
 
     surface: Surface
     stage_of: Callable[[Surface], Stage]
+    renderer: str  # Another build of Cycles makes other plates.
 
     @cached_property
     def name(self) -> str:
         own = self.surface
         materials = [value for material in own.materials for value in (material.texture, material.glow)]
         # Rounded, so that the last bits of another processor's arithmetic do not make another set.
-        return digest(own.vertices.round(4) + 0, own.faces, own.tint.round(4), own.material, *materials)
+        return digest(own.vertices.round(4) + 0, own.faces, own.tint.round(4), own.material, *materials, self.renderer)
 
     def fixtures(self) -> Props:
         return Props.of(self.surface)

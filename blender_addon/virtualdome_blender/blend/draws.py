@@ -9,6 +9,7 @@ from mathutils import Quaternion
 
 from virtualdome.recipe import Choice, LightDraw, MaterialDraw, ObjectDraw, Variation
 from virtualdome_blender.blend.rules import find, matching, objects_of
+from virtualdome_blender.datablocks import placement
 from virtualdome_blender.nodes import add_node, all_nodes, colour_inputs, with_nodes
 
 Change = Callable[[np.random.Generator], None]
@@ -53,8 +54,8 @@ class Draws:
             else placed.delta_rotation_euler.to_quaternion()
         )
         family = [own for own in (placed, *placed.children_recursive) if not own.hide_render] if draw.hide else []
-        above = placed.parent.matrix_world @ placed.matrix_parent_inverse if placed.parent else None
-        to_parent = np.linalg.pinv(np.array(above)[:3, :3]) if above else np.eye(3)
+        above = placement(placed.parent) @ placed.matrix_parent_inverse if placed.parent else np.eye(4)
+        to_parent = np.linalg.pinv(above[:3, :3])
 
         def change(rng: np.random.Generator) -> None:
             placed.delta_location = place + to_parent @ (rng.uniform(-1, 1, 3) * draw.move) / metres

@@ -16,7 +16,7 @@ from virtualdome_blender.blend.geometry import Shape, particle_hair, shape_of
 from virtualdome_blender.blend.looks import Looks
 from virtualdome_blender.blend.rules import Rules
 from virtualdome_blender.cameras import read_camera
-from virtualdome_blender.datablocks import metres, scratch
+from virtualdome_blender.datablocks import metres, placement, scratch
 from virtualdome_blender.people.rigs import Rig, Rigs
 
 SOLID, FORMLESS = ("MESH", "CURVES", "POINTCLOUD"), ("VOLUME", "GREASEPENCIL", "GPENCIL")
@@ -86,7 +86,7 @@ class Gatherer:
             copy.animation_data_clear()
             copy.constraints.clear()
             copy.parent, copy.hide_render, copy.visible_camera = None, False, True
-            copy.matrix_basis = placed.matrix_world if moved else np.eye(4)
+            copy.matrix_basis = (placement(placed) if moved else np.eye(4)).T.tolist()
             for modifier in [own for own in copy.modifiers if own.type == "ARMATURE"]:
                 copy.modifiers.remove(modifier)
             self._stands_for = {copy: placed}

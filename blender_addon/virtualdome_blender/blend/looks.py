@@ -59,6 +59,12 @@ class Looks:
         uv = np.zeros((count, 3, 2), np.float32) if shape.uv is None else shape.uv
         own, stencil_uv = [look.material for look in looks], None
         for slot, (material, look) in enumerate(zip(materials, looks)):
+            if look.material.labels is not None and not _is_person(classes[shape.slots == slot]).all():
+                # A rule makes it a thing, such as a mannequin, so only the holes of its label texture count.
+                look = replace(
+                    look, material=_with_holes(replace(look.material, labels=None), look.material.labels > 0)
+                )
+                own[slot] = look.material
             if look.opacity and (faces := shape.slots == slot).any():
                 own[slot], corners = self._cut_out(material, look, shape, slot, uv[faces], matrix)
                 if corners is not None:
@@ -69,7 +75,7 @@ class Looks:
                         classes[faces] = labels[y % labels.shape[0], x % labels.shape[1]]
         tint = shape.tint if any(look.tinted for look in looks) else None
         _, parts, atlas = shape.avatar or (None, np.zeros(count, np.uint8), np.zeros((count, 3, 2), np.float32))
-        people = (classes <= SHOES) | (classes == UNPARSED)
+        people = _is_person(classes)
         if (foreign := people & (parts == 0)).any() or not people.all():
             atlas = np.where(foreign[:, None, None], np.float32(-1), atlas * people[:, None, None])
         return Surface(
@@ -93,17 +99,17 @@ class Looks:
         assert look.opacity
         if look.opacity.needs_mesh(shape) and shape.mesh:
             # The holes stay where they are on a mesh that only moves or bends.
-            key = (material, shape.faces.tobytes(), shape.slots.tobytes(), slot, shape.owner)
+            key: tuple[Any, ...] = (material, shape.faces.tobytes(), shape.slots.tobytes(), slot, shape.owner)
             if key not in self._baked:
                 solid, corners = solid_on_faces(material, shape, slot, matrix)
                 self._baked[key] = _with_holes(replace(look.material, labels=None), solid), corners[shape.slots == slot]
             return self._baked[key]
         window = uv_window(look.opacity, uv)
         whole = window == (0, 0, 1, 1)
-        if (material, window) not in self._cut:
+        if (key := (material, window, look.material.labels is None)) not in self._cut:
             base = look.material if whole else replace(look.material, labels=None)
-            self._cut[material, window] = _with_holes(base, solid_in_window(material, look.opacity, window))
-        return self._cut[material, window], None if whole else (uv - window[:2]) / np.subtract(window[2:], window[:2])
+            self._cut[key] = _with_holes(base, solid_in_window(material, look.opacity, window))
+        return self._cut[key], None if whole else (uv - window[:2]) / np.subtract(window[2:], window[:2])
 
     def _read(self, material: Any) -> Look:
         if material is None:
@@ -123,6 +129,10 @@ class Looks:
             return light_of(np.atleast_3d(reduced(pixels_of(images[0]))), images[0])
         colour = sockets[0].default_value if sockets and tree_of(material) else material.diffuse_color
         return np.array([[[1, 1, 1] if tinted else colour[:3]]], np.float32)
+
+
+def _is_person(classes: Array) -> Array:
+    return (classes <= SHOES) | (classes == UNPARSED)
 
 
 def _with_holes(material: Material, solid: Array) -> Material:

@@ -62,14 +62,18 @@ def still_site(recipe: Recipe, scene: Any) -> Site:
 
 
 def _stored(scene: Any, recipe: Recipe) -> dict[str, Any]:
-    """The panels' settings, less those that the artist never set and whose default depends on the recipe."""
+    """The panels' settings, if the artist has used them."""
     own = scene.virtualdome
-    if not own.use_scene:
-        return {}
     tables = tables_of_scene(scene)
-    if not own.is_property_set("instants"):
+    plain = [p.identifier for p in own.bl_rna.properties if p.type != "COLLECTION" and not p.is_readonly]
+    if not (
+        own.use_scene
+        and (own.rules or "characters" in tables.get("people", {}) or any(map(own.is_property_set, plain)))
+    ):
+        return {}
+    if recipe.people.replay:
         tables.pop("instants", None)
-    if recipe.variation.draws or not own.is_property_set("time"):
+    if recipe.variation.draws:
         del tables["scene"]["time"]
     return tables
 

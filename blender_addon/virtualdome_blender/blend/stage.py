@@ -20,10 +20,9 @@ class BlendStage(CyclesStage):
     def __init__(self, shoot: Shoot, device: str) -> None:
         super().__init__(shoot.scene, device, BELOW)
         scene, self._shoot, self._lens = shoot.scene, shoot, self.add_camera()
-        scene.cycles.time_limit, scene.cycles.denoiser = (
-            0,
-            "OPENIMAGEDENOISE" if self._can_denoise else scene.cycles.denoiser,
-        )
+        scene.cycles.time_limit = 0
+        if self._can_denoise:
+            scene.cycles.denoiser = "OPENIMAGEDENOISE"
         scene.cycles.transparent_max_bounces = max(scene.cycles.transparent_max_bounces, 128)
         scene.render.image_settings.color_management = "FOLLOW_SCENE"
         self._placed: tuple[Surface | None, int | None] = (None, None)

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from virtualdome.arrays import Array
 from virtualdome.bodies.body import Parameters
 from virtualdome.bodies.free import free_body
+from virtualdome.bodies.skeleton import JOINTS, PARENTS
 from virtualdome.retargeting.clip import Clip
 from virtualdome.retargeting.transfer import transferred
 from virtualdome_blender.people.rigs import Rig
@@ -19,23 +20,39 @@ LINEAR = 1  # in a keyframe's interpolation
 
 def channels(rig: Rig, parameters: Parameters) -> Iterator[tuple[str, str, Array]]:
     """For a batch of T poses: each control bone, its property, and that property's (T, n) values."""
-    body, controls = rig.body, rig.humanoid.controls
-    transforms = body.transforms(parameters)
-    turns = transforms[..., :3]
-    for joint, name in controls.items():
-        index, rest = body.bone(joint), rig.rest[name]
-        above = body.parents[index]
-        while above > 0 and body.joint_names[above] not in controls:
-            above = body.parents[above]
-        turn = turns[:, index] if above < 0 else turns[:, above].swapaxes(1, 2) @ turns[:, index]
-        inward = np.linalg.inv(rest[:3, :3])
-        quaternions = Rotation.from_matrix(inward @ turn @ rest[:3, :3]).as_quat()[:, [3, 0, 1, 2]]
+    transforms = rig.body.transforms(parameters)
+    moves = np.concatenate([transforms, np.broadcast_to([0, 0, 0, 1], (*transforms.shape[:2], 1, 4))], axis=2)
+    for joint, name in rig.humanoid.controls.items():
+        move, rest, above = moves[:, rig.body.bone(joint)], rig.rest[name], _leader(rig, joint)
+        basis = np.linalg.inv(rest) @ (np.linalg.inv(moves[:, rig.body.bone(above)]) @ move if above else move) @ rest
+        quaternions = Rotation.from_matrix(basis[:, :3, :3]).as_quat()[:, [3, 0, 1, 2]]
         # A quaternion and its negative are one rotation, but between two keys they are a whole turn apart.
         flips = np.einsum("ta,ta->t", quaternions[1:], quaternions[:-1]) < 0
         quaternions[1:] *= np.where(np.cumsum(flips) % 2, -1, 1)[:, None]
         yield name, "rotation_quaternion", quaternions
-        if above < 0:
-            yield name, "location", (transforms[:, index] @ rest[:, 3] - rest[:3, 3]) @ inward.T
+        if not above or np.abs(basis[:, :3, 3] @ rest[:3, :3].T).max() > 1e-4:
+            yield name, "location", basis[:, :3, 3]
+
+
+def _leader(rig: Rig, joint: str) -> str | None:
+    """The joint whose control carries this one's along. A foot that is an IK target has none."""
+    controls = rig.humanoid.controls
+    if rig.humanoid.switches:  # Its mechanism makes the controls follow each other as the joints do.
+        line = [JOINTS.index(joint)]
+        while line[-1]:
+            line.append(PARENTS[line[-1]])
+        return next((JOINTS[index] for index in line[1:] if JOINTS[index] in controls), None)
+    joints = {name: joint for joint, name in controls.items()}
+    above = rig.armature.data.bones[controls[joint]].parent_recursive
+    return next((joints[bone.name] for bone in above if bone.name in joints), None)
+
+
+def _switches(rig: Rig) -> list[tuple[Any, str, float]]:
+    """What puts the controls in charge: Rigify's custom properties, or else the influence of constraints."""
+    bones, own = rig.armature.pose.bones, rig.humanoid.switches
+    if own:
+        return [(bones[name], f'["{key}"]', value) for (name, key), value in own.items() if key in bones.get(name, ())]
+    return [(each, "influence", 0.0) for name in rig.humanoid.controls.values() for each in bones[name].constraints]
 
 
 def strike_pose(rig: Rig, parameters: Parameters) -> None:
@@ -72,9 +89,8 @@ def bake(rig: Rig, clip: Clip, frames: Array, name: str) -> Any:
         kept = slice(None) if np.ptp(values, axis=0).max() > 1e-6 else slice(1)
         for index, column in enumerate(values.T):
             add(armature.pose.bones[bone].path_from_id(channel), index, bone, frames[kept], column[kept])
-    for (bone, key), value in rig.humanoid.switches.items():
-        if key in armature.pose.bones.get(bone, ()):
-            add(f'{armature.pose.bones[bone].path_from_id()}["{key}"]', 0, bone, frames[:1], np.array([value]))
+    for owner, key, value in _switches(rig):
+        add(owner.path_from_id() + "." * (key[0] != "[") + key, 0, "Switches", frames[:1], np.array([value]))
     return action
 
 
@@ -84,7 +100,6 @@ def _take_control(rig: Rig) -> None:
         bone.matrix_basis.identity()
     for name in rig.humanoid.controls.values():
         bones[name].rotation_mode = "QUATERNION"
-    for (name, key), value in rig.humanoid.switches.items():
-        if key in bones.get(name, ()):
-            bones[name][key] = value
+    for owner, key, value in _switches(rig):
+        setattr(owner, key, value)
     rig.armature.update_tag()

@@ -87,7 +87,7 @@ def add_avatar(scene: Any, style: Style | None = None, pose: bool = True) -> Any
     style = style or Style.drawn(unused_variant(scene))
     actor = style.actor(scene)
     armature = bpy.data.objects.new("Avatar", bpy.data.armatures.new("Avatar"))
-    armature.data.display_type, armature.scale = "STICK", [1 / metres(scene)] * 3
+    armature.data.display_type, armature.scale = "WIRE", [1 / metres(scene)] * 3
     collection_named(scene, "People").objects.link(armature)
     for name, value in vars(style).items():  # It has no shape yet, so this does not restyle it.
         setattr(armature.virtualdome, name, value)

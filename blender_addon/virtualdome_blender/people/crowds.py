@@ -13,7 +13,7 @@ from virtualdome.casting.figure import Figure
 from virtualdome.recipe import with_values
 from virtualdome.rendering.job import director_of
 from virtualdome_blender.blend.site import still_site
-from virtualdome_blender.datablocks import metres
+from virtualdome_blender.datablocks import metres, placement
 from virtualdome_blender.people.animation import strike_pose
 from virtualdome_blender.people.avatars import Style, add_avatar, unused_variant
 from virtualdome_blender.people.rigs import rig_of, skinned_to
@@ -52,7 +52,9 @@ def _duplicate(scene: Any, armature: Any) -> Any:
     all_hidden = all(own.hide_render for own in originals - {armature})
     for copy in copies.values():
         collection_named(scene, "People").objects.link(copy)
+        inverse, copy.hide_viewport = copy.matrix_parent_inverse.copy(), False
         copy.parent, copy.hide_render = copies.get(copy.parent), copy.hide_render and not all_hidden
+        copy.matrix_parent_inverse = inverse
         users = [
             *copy.modifiers,
             *copy.constraints,
@@ -72,8 +74,7 @@ def _duplicate(scene: Any, armature: Any) -> Any:
     for placed, label in [(rule.object, rule.label) for rule in rules if rule.by == "object" and rule.object in copies]:
         rule = rules.add()
         rule.object, rule.label = copies[placed], label
-    copies[armature].matrix_world, copies[armature].virtualdome.joins = armature.matrix_world, False
-    bpy.context.view_layer.update()
+    copies[armature].matrix_basis, copies[armature].virtualdome.joins = placement(armature).T.tolist(), False
     return copies[armature]
 
 
@@ -90,4 +91,4 @@ def _stand(scene: Any, armature: Any, figure: Figure, level: float) -> None:
     world = np.array(
         [[cos, -sin, 0, place[0]], [sin, cos, 0, place[1]], [0, 0, 1, place[2]], [0, 0, 0, metres(scene)]]
     ) / metres(scene)
-    armature.matrix_world = (world @ rig.space).T.tolist()
+    armature.matrix_basis = (world @ rig.space).T.tolist()

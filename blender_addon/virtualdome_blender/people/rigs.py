@@ -13,7 +13,7 @@ from virtualdome.arrays import Array, unit
 from virtualdome.bodies.body import NO_ATLAS, Body, Parameters, shaped
 from virtualdome.bodies.free import carried_over, free_body
 from virtualdome.bodies.skeleton import JOINTS, LANDMARKS, PARENTS, both
-from virtualdome_blender.datablocks import values_of
+from virtualdome_blender.datablocks import placement, values_of
 from virtualdome_blender.people.humanoids import Humanoid, humanoid_of, joint_of
 from virtualdome_blender.settings import SHAPE
 
@@ -94,11 +94,7 @@ class Rig:
 
     def to_body(self, placed: Any) -> Array:
         """(4, 4) from the space of one of its meshes."""
-        matrix = self.armature.matrix_world.inverted_safe() @ placed.matrix_world
-        if placed.parent == self.armature and placed.parent_type == "BONE" and placed.parent_bone in self.rest:
-            bone = self.armature.pose.bones[placed.parent_bone]
-            matrix = bone.bone.matrix_local @ bone.matrix.inverted_safe() @ matrix
-        return self.space @ np.array(matrix)
+        return self.space @ np.linalg.pinv(placement(self.armature)) @ placement(placed)
 
     def soles(self) -> float:
         """The height of its lowest point at rest."""
@@ -203,7 +199,7 @@ def rig_of(armature: Any, metres: float) -> Rig | None:
     back = unit(np.cross(up, across))
     space = np.eye(4)
     space[:3, :3] = (
-        np.stack([np.cross(back, up), back, up]) * metres * abs(armature.matrix_world.determinant()) ** (1 / 3)
+        np.stack([np.cross(back, up), back, up]) * metres * abs(np.linalg.det(placement(armature))) ** (1 / 3)
     )
     space[:3, 3] = -space[:3, :3] @ at["pelvis"]
     space[2, 3] -= Rig(armature, humanoid, space, np.zeros(0)).soles()

@@ -6,7 +6,19 @@ from typing import Any
 import bpy
 
 from virtualdome_blender import settings
-from virtualdome_blender.ui import labels, people, preferences, render, scan, sets, tasks, thumbnails, train, widgets
+from virtualdome_blender.ui import (
+    labels,
+    people,
+    preferences,
+    render,
+    scan,
+    sets,
+    tasks,
+    thumbnails,
+    train,
+    warming,
+    widgets,
+)
 
 CLASSES = [
     own
@@ -29,6 +41,7 @@ def register(package: str) -> None:
 def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
     bpy.app.handlers.load_post.remove(_forget_results)
+    warming.stop()
     tasks.stop_all()
     _forget_results()
     for own in reversed(CLASSES):

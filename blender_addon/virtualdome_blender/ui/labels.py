@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from virtualdome.classes import PEOPLE
 from virtualdome.errors import InputError
 from virtualdome_blender.settings import choices, class_name, known_classes
-from virtualdome_blender.ui.widgets import Operator, Panel, choice_row, chosen_name, edited_list, hint, main_button
+from virtualdome_blender.ui.widgets import Operator, Panel, choice_row, chosen_name, edited_list, main_button, paragraph
 
 LISTED = 12
 found: dict[str, list[tuple[str, str]]] = {}  # by scene: what was unlabelled when it was last looked for
@@ -97,7 +97,8 @@ class VIRTUALDOME_UL_classes(bpy.types.UIList):
         row = layout.row(align=True)
         row.label(text=item.name, translate=False)
         row.prop(item, "group", text="", placeholder="objects" if item.instances else "background")
-        row.prop(item, "instances", text="", icon="OUTLINER_OB_GROUP_INSTANCE")
+        row.separator()
+        row.prop(item, "instances", text="")
 
 
 class VIRTUALDOME_UL_rules(bpy.types.UIList):
@@ -118,9 +119,11 @@ class VIRTUALDOME_PT_labels(Panel, bpy.types.Panel):
             choice_row(column, rule)
             column.prop(rule, "label")
         if own.classes:
-            layout.label(text="Classes, their groups, and instances")
+            row = layout.row()
+            for title in ("Class", "Group", "Instances"):
+                row.label(text=title)
             edited_list(layout, own, "VIRTUALDOME_UL_classes", "classes", "active_class")
-        hint(layout, context, f"People have {', '.join(PEOPLE)}.")
+        paragraph(layout, context, f"People have {', '.join(PEOPLE)}.")
         layout.operator(FindUnlabelled.bl_idname, icon="VIEWZOOM")
         if (unlabelled := found.get(context.scene.name)) is not None:
             column = layout.box().column(align=True)

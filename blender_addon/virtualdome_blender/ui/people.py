@@ -9,7 +9,7 @@ from bpy_extras.io_utils import ImportHelper
 
 from virtualdome.errors import InputError
 from virtualdome_blender.settings import is_avatar
-from virtualdome_blender.ui.widgets import UP, InObjectMode, Operator, Panel, hint, main_button
+from virtualdome_blender.ui.widgets import UP, InObjectMode, Operator, Panel, main_button, paragraph
 
 MOTION = "*.bvh;*.trc;*.c3d;*.npz;*.npy;*.json"
 
@@ -59,6 +59,9 @@ class FillFloor(InObjectMode, bpy.types.Operator):
     bl_idname, bl_label, bl_options = "virtualdome.fill_floor", "Add Crowd", {"REGISTER", "UNDO"}
     count: IntProperty(name="People", description="How many to add", default=5, min=1, max=200)
     seed: IntProperty(name="Seed", description="Another seed gives other people, poses and places", min=0, max=10**6)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Place Them")
 
     def run(self, context: Any) -> str:
         from virtualdome_blender.people.crowds import fill_floor
@@ -145,7 +148,7 @@ class VIRTUALDOME_PT_person(Panel, bpy.types.Panel):
     def fill(self, layout: Any, context: Any, own: Any) -> None:
         armature = armature_of(context.object)
         if not armature:
-            return hint(layout, context, "Select an avatar, or a rigged character of your own.")
+            return paragraph(layout, context, "Select an avatar, or a rigged character of your own.")
         layout.label(text=armature.name, icon="ARMATURE_DATA", translate=False)
         if is_avatar(armature):
             layout.row().prop(armature.virtualdome, "sex", expand=True)
@@ -154,7 +157,7 @@ class VIRTUALDOME_PT_person(Panel, bpy.types.Panel):
                 for name in names:
                     column.prop(armature.virtualdome, name)
         else:
-            hint(layout, context, "Label its parts by material under Labels, or under Scan.")
+            paragraph(layout, context, "Label its parts by material under Labels, or under Scan.")
         return layout.prop(armature.virtualdome, "joins")
 
 

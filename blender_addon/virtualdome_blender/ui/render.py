@@ -1,5 +1,6 @@
 """The Render panel."""
 
+import json
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,8 @@ from virtualdome_blender.ui.widgets import (
     choice_row,
     chosen_name,
     edited_list,
-    hint,
     main_button,
+    paragraph,
 )
 
 PARTS = choices(
@@ -119,6 +120,15 @@ class LoadRecipe(Operator, bpy.types.Operator, ImportHelper):
         return f"Loaded {self.filepath}"
 
 
+class ForgetOthers(Operator, bpy.types.Operator):
+    """Drop the keys of the loaded recipe that no panel shows"""
+
+    bl_idname, bl_label = "virtualdome.forget_others", "Forget These"
+
+    def run(self, context: Any) -> None:
+        context.scene.virtualdome.others = ""
+
+
 class VIRTUALDOME_UL_draws(bpy.types.UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: int, owner: Any, active: str) -> None:
         name, kind = chosen_name(item)
@@ -131,8 +141,6 @@ class VIRTUALDOME_PT_render(Panel, bpy.types.Panel):
     bl_label = "5. Render"
 
     def fill(self, layout: Any, context: Any, own: Any) -> None:
-        layout.operator_menu_enum(Preview.bl_idname, "part", icon="HIDE_OFF")
-        thumbnails.draw_thumbnail(layout, context, "preview")
         column = layout.column(align=True)
         column.prop(own, "time")
         if own.time == "timeline" and has_animation():
@@ -140,12 +148,12 @@ class VIRTUALDOME_PT_render(Panel, bpy.types.Panel):
         if not plays_whole_timeline(context.scene):
             column.prop(own, "instants")
         if own.use_scene and not (own.crowd or (own.draws and own.time == "draws") or has_animation()):
-            hint(layout, context, "Nothing moves, so all instants are alike. Import motion, or turn on New Crowd.")
+            paragraph(layout, context, "With no motion and no New Crowd, all instants may be alike.")
         if own.time == "draws":
             _draw_variation(layout, own)
         layout.prop(own, "dataset")
         if own.dataset.startswith("//") and not bpy.data.filepath:
-            hint(layout, context, f"Until the file is saved: ~/VirtualDome/{own.dataset[2:]}")
+            paragraph(layout, context, f"Until the file is saved: ~/VirtualDome/{own.dataset[2:]}")
         if not tasks.draw_task(layout, context, "render"):
             begun = (located(own.dataset) / "dataset.json").exists()
             main_button(
@@ -155,6 +163,8 @@ class VIRTUALDOME_PT_render(Panel, bpy.types.Panel):
                 row = layout.row(align=True)
                 row.operator(NewFolder.bl_idname, icon="NEWFOLDER")
                 row.operator("virtualdome.open_folder", icon="FILE_FOLDER").path = own.dataset
+        layout.operator_menu_enum(Preview.bl_idname, "part", icon="HIDE_OFF")
+        thumbnails.draw_thumbnail(layout, context, "preview")
 
 
 def _draw_variation(layout: Any, own: Any) -> None:
@@ -187,6 +197,10 @@ class VIRTUALDOME_PT_images(Panel, bpy.types.Panel):
         row = layout.row(align=True)
         row.operator(SaveRecipe.bl_idname, icon="EXPORT")
         row.operator(LoadRecipe.bl_idname, icon="IMPORT")
+        if others := [f"{name}.{key}" for name, table in json.loads(own.others or "{}").items() for key in table]:
+            box = layout.box()
+            paragraph(box, context, f"Also in force, from the loaded recipe: {', '.join(others)}", "INFO")
+            box.operator(ForgetOthers.bl_idname, icon="X")
 
 
 CLASSES = (
@@ -195,6 +209,7 @@ CLASSES = (
     NewFolder,
     SaveRecipe,
     LoadRecipe,
+    ForgetOthers,
     VIRTUALDOME_UL_draws,
     VIRTUALDOME_PT_render,
     VIRTUALDOME_PT_images,

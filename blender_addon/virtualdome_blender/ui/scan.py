@@ -10,7 +10,7 @@ from virtualdome.errors import InputError
 from virtualdome_blender.settings import SHOWN_LABELS
 from virtualdome_blender.ui import tasks
 from virtualdome_blender.ui.preferences import preferences, trainer
-from virtualdome_blender.ui.widgets import InObjectMode, Operator, Panel, hint, main_button
+from virtualdome_blender.ui.widgets import InObjectMode, Operator, Panel, main_button, paragraph
 
 
 def _meshes(context: Any) -> list[Any]:
@@ -90,7 +90,7 @@ class VIRTUALDOME_PT_scan(Panel, bpy.types.Panel):
     bl_label, bl_options = "3. Scan", {"DEFAULT_CLOSED"}
 
     def fill(self, layout: Any, context: Any, own: Any) -> None:
-        hint(
+        paragraph(
             layout,
             context,
             "For your own textured people: finds their skin, face, hair, clothes and shoes. Avatars need none.",

@@ -8,7 +8,8 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntVectorProper
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from virtualdome_blender.settings import located
-from virtualdome_blender.ui.widgets import UP, InObjectMode, Operator, Panel, hint, main_button, paragraph
+from virtualdome_blender.ui import warming
+from virtualdome_blender.ui.widgets import UP, InObjectMode, Operator, Panel, main_button, paragraph
 
 
 class BuildDome(InObjectMode, bpy.types.Operator):
@@ -95,6 +96,7 @@ class VIRTUALDOME_PT_set(Panel, bpy.types.Panel):
     bl_label = "1. Set"
 
     def fill(self, layout: Any, context: Any, own: Any) -> None:
+        warming.begin()
         if not own.use_scene:
             box = layout.box()
             paragraph(
@@ -105,7 +107,7 @@ class VIRTUALDOME_PT_set(Panel, bpy.types.Panel):
             )
             box.prop(own, "use_scene", toggle=True)
         main_button(layout, BuildDome.bl_idname, icon="MESH_ICOSPHERE")
-        hint(layout, context, "Or use the scene as it is. Every camera that is enabled in renders takes pictures.")
+        paragraph(layout, context, "Or use the scene as it is. Every camera that is enabled in renders takes pictures.")
         row = layout.row(align=True)
         row.operator(ImportRig.bl_idname, icon="IMPORT")
         row.operator(ExportRig.bl_idname, icon="EXPORT", text="Export")

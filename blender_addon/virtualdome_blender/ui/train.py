@@ -10,7 +10,7 @@ from virtualdome.errors import InputError
 from virtualdome_blender.settings import located
 from virtualdome_blender.ui import tasks, thumbnails
 from virtualdome_blender.ui.preferences import preferences, trainer
-from virtualdome_blender.ui.widgets import Operator, Panel, hint, main_button
+from virtualdome_blender.ui.widgets import Operator, Panel, main_button, paragraph
 
 
 def _results(task: tasks.Task, command: list[str], run: Path, dataset: Path) -> tasks.Steps:
@@ -69,7 +69,7 @@ class VIRTUALDOME_PT_train(Panel, bpy.types.Panel):
 
     def fill(self, layout: Any, context: Any, own: Any) -> None:
         if not preferences(context).python:
-            hint(layout, context, "Training needs a Python that has virtualdome[train].")
+            paragraph(layout, context, "Training needs a Python that has virtualdome[train].")
         layout.prop(preferences(context), "python", text="Python")
         for name in ("run", "preset", "steps"):
             layout.prop(own, name)

@@ -104,12 +104,6 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon=icon if not index or icon == "NONE" else "BLANK1", translate=False)
 
 
-def hint(layout: Any, context: Any, text: str) -> None:
-    column = layout.column()
-    column.active = False
-    paragraph(column, context, text)
-
-
 def main_button(layout: Any, operator: str, **settings: Any) -> Any:
     row = layout.row()
     row.scale_y = 1.4

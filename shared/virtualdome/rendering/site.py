@@ -33,7 +33,7 @@ class Site:
     unlabelled: Sequence[str] = ()
 
 
-def built_site(recipe: Recipe, stage_of: Callable[[Surface], Stage], source: Path | str) -> Site:
+def built_site(recipe: Recipe, stage_of: Callable[[Surface], Stage], renderer: str, source: Path | str) -> Site:
     """A dome, or a real room. Real plates from any rig but a Panoptic one are of some other room, which a dome's walls
     would mislabel."""
     rig, scene, engine = rig_of(recipe.cameras), recipe.scene, recipe.render.engine or "fast"
@@ -53,7 +53,7 @@ def built_site(recipe: Recipe, stage_of: Callable[[Surface], Stage], source: Pat
         render={"engine": engine},
     )
     extent = float(np.linalg.norm(np.ptp(scenery.surface.vertices, axis=0)))
-    return Site(recipe, Built(scenery.surface, stage_of), scenery, selected(rig, recipe, source), extent)
+    return Site(recipe, Built(scenery.surface, stage_of, renderer), scenery, selected(rig, recipe, source), extent)
 
 
 def selected(rig: Sequence[Camera], recipe: Recipe, source: Path | str) -> list[Camera]:
