@@ -1,5 +1,6 @@
 """What the panels store in a .blend. The names of these properties, and the order of each choice, are a file format."""
 
+import atexit
 import re
 from pathlib import Path
 from typing import Any
@@ -408,9 +409,12 @@ def register() -> None:
             bpy.utils.register_class(own)
         for owner, own in _OWNERS.items():
             getattr(bpy.types, owner).virtualdome = PointerProperty(type=own)
+        if not bpy.app.binary_path:  # The Python module of Blender 4.5 hangs at exit while a class is registered.
+            atexit.register(unregister)
 
 
 def unregister() -> None:
+    atexit.unregister(unregister)
     for owner in _OWNERS:
         del getattr(bpy.types, owner).virtualdome
     for own in reversed(_CLASSES):

@@ -28,7 +28,8 @@ def objects_of(choice: Choice) -> list[Any]:
     if choice.object:
         return [find("object", choice.object)]
     if choice.collection:
-        return list(find("collection", choice.collection).all_objects)
+        whole = find("collection", choice.collection)  # Its `all_objects` takes quadratic time.
+        return list({placed: None for own in (whole, *whole.children_recursive) for placed in own.objects})
     if choice.material:
         material = find("material", choice.material)
         return [own for own in bpy.data.objects if any(slot.material == material for slot in own.material_slots)]
