@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from oracles import cycles_passes, pinhole
+import scenes
+from oracles import cycles_passes, pinhole, scene_passes
 from speed import recipe
 from virtualdome.images import to_srgb
+from virtualdome.recipe import make_recipe
 from virtualdome.rendering.studio import Studio
 from virtualdome.surface import join
+from virtualdome_blender import render
 from virtualdome_blender.jobs import job_of
 
 CAMERAS, SAMPLES = ["01_01", "07_01", "12_01", "18_01"], 256
@@ -37,8 +40,22 @@ def label_agreement():
     return min(agreement for agreement, _ in results), max(error for _, error in results)
 
 
+def scene_agreement(folder):
+    """The worst view of a scene with every feature: the share of pixels with Cycles' class, and with its depth."""
+    labels = scenes.everything((640, 480))
+    table = {"scene": {"file": scenes.save(folder / "all.blend")}, "labels": labels, "render": {"engine": "none"}}
+    dataset, shares = render(make_recipe(table), folder / "all"), []
+    for sample in dataset.samples():
+        truth = scene_passes(sample.camera, int(sample.folder.name) + 1, dataset.header.classes)
+        error = np.abs(truth.depth - sample.image("depth") * dataset.header.depth_unit)
+        shares.append([(truth.semantic == sample.image("semantic")).mean(), (error < 0.001).mean()])
+    return np.min(shares, axis=0)
+
+
 def measure(folder, peer):
     agreement, error = label_agreement()
     yield "instance and class labels against Cycles' passes", "99.5%", f"{100 * agreement:.3f}%"
     yield "largest depth error away from edges", "1 mm", f"{1000 * error:.2f} mm"
     yield "fast against converged Cycles, on people", "28 dB", f"{colour_psnr():.1f} dB"
+    classes, depths = 100 * scene_agreement(folder)
+    yield "a .blend with every feature", "99.5%", f"{classes:.2f}% of classes, {depths:.2f}% of depths within 1 mm"

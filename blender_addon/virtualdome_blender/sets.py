@@ -27,7 +27,7 @@ from virtualdome_blender.meshes import add_surface, remove_mesh
 from virtualdome_blender.stage import light_as_built
 
 DOME = "virtualdome_dome"  # the custom property that marks its objects
-BACKGROUND = 960  # pixels; the longer side of a plate in the viewport
+BACKGROUND, FRAMES = 960, 3  # of a plate in the viewport: its longer side, and the frames that it is the median of
 
 
 def collection_named(scene: Any, name: str) -> Any:
@@ -147,7 +147,7 @@ def export_rig(scene: Any, path: Path) -> int:
 def _background(footage: Any, camera: Camera) -> Any:
     """The plate with its lens undone, since the viewport has none."""
     width, height = np.rint(np.array(camera.size) * min(BACKGROUND / max(camera.size), 1)).astype(int).tolist()
-    plate = np.median(read_footage(footage, camera, (width, height), "stretch"), axis=0).astype(np.uint8)
+    plate = np.median(read_footage(footage, camera, (width, height), "stretch", FRAMES), axis=0).astype(np.uint8)
     small = camera.resized((width, height), "stretch")
     rays = replace(small, dist=np.zeros(4), fisheye=False).directions(small.pixels())
     places = np.nan_to_num(small.project(small.centre + rays.reshape(-1, 3)), nan=-9).astype(np.float32)

@@ -146,23 +146,23 @@ class Gatherer:
             title, path = (owner.name, NONE) if instancer.instance_type == "COLLECTION" else (instancer.name, OUTERMOST)
         source = Source(original.name, instancer or original, shape, materials, label, title, path)
         if rig := self.rigs.carrying(original):
-            skinned = original.find_armature() == rig.armature or placed.type != "MESH"
-            if 0 < label <= SHOES or (
-                not label and (skinned or any(0 < self.rules.materials.get(m, 0) <= SHOES for m in materials))
-            ):
-                source.label = label or UNPARSED
-                source.wearer = f"{instancer.name}/{rig.name}" if instancer not in (None, original) else rig.name
-                to_mesh = np.linalg.pinv(np.array(original.evaluated_get(depsgraph).matrix_world))
-                source.skeleton = rig, to_mesh @ rig.matrices(depsgraph)
-                if (
-                    not shape.avatar
-                    and shape.loops is not None
-                    and SKIN in (label, *map(self.rules.materials.get, materials))
-                ):
-                    if (key := (original, len(shape.vertices))) not in self._heads:
-                        self._heads[key] = rig.weights(original, placed.data)[:, rig.body.bone("head")] > 0.5
-                    source.head = self._heads[key]
+            self._dress(rig, source, original, placed, depsgraph)
         return source
+
+    def _dress(self, rig: Rig, source: Source, original: Any, placed: Any, depsgraph: Any) -> None:
+        """Make it part of the person who carries it, unless it is something that they hold or a rule says otherwise."""
+        labels = [source.label, *(self.rules.materials.get(material, 0) for material in source.materials)]
+        skinned = original.find_armature() == rig.armature or placed.type != "MESH"
+        if source.label > SHOES or not (skinned or any(0 < label <= SHOES for label in labels)):
+            return
+        source.label, shape = source.label or UNPARSED, source.shape
+        source.wearer = rig.name if source.placed == original else f"{source.placed.name}/{rig.name}"
+        to_mesh = np.linalg.pinv(np.array(original.evaluated_get(depsgraph).matrix_world))
+        source.skeleton = rig, to_mesh @ rig.matrices(depsgraph)
+        if SKIN in labels and shape.loops is not None and not shape.avatar:
+            if (key := (original, len(shape.vertices))) not in self._heads:
+                self._heads[key] = rig.weights(original, placed.data)[:, rig.body.bone("head")] > 0.5
+            source.head = self._heads[key]
 
     def _add(self, sources: list[Source], found: Gathered) -> None:
         """They differ only in their places and names."""

@@ -31,7 +31,7 @@ def find_footage(folder: Path, camera: str) -> Path:
 
 
 def footage_size(path: Path) -> tuple[int, int]:
-    for _, frame in _frames(path):
+    for _, frame in _frames(path, 1):
         return frame.shape[1], frame.shape[0]
     raise InputError(path, "holds no picture that can be read")
 
@@ -53,11 +53,11 @@ def named_after(folder: Path, camera: str) -> Path | None:
     return found[0] if found else None
 
 
-def read_footage(path: Path, camera: Camera, size: tuple[int, int], fit: Fit) -> Array:
+def read_footage(path: Path, camera: Camera, size: tuple[int, int], fit: Fit, most: int = MOST_FRAMES) -> Array:
     """(frames, H, W, 3) sRGB from across the footage, framed as the calibrated `camera` is when resized."""
     scale, shift = camera.window(size, fit)
     frames = []
-    for source, frame in _frames(path):
+    for source, frame in _frames(path, most):
         # A codec pads each side to a multiple of 16, and a calibration may count that margin or not.
         margin = np.array(camera.size) - frame.shape[1::-1]
         if 0 < np.abs(margin).max() < min(16, min(camera.size) / 40) and not margin.all():
@@ -79,17 +79,17 @@ def read_footage(path: Path, camera: Camera, size: tuple[int, int], fit: Fit) ->
     return np.array(frames)
 
 
-def _spread(count: int) -> list[int]:
-    return np.linspace(0, count - 1, min(max(count, 0), MOST_FRAMES)).round().astype(int).tolist()
+def _spread(count: int, most: int) -> list[int]:
+    return np.linspace(0, count - 1, min(max(count, 0), most)).round().astype(int).tolist()
 
 
-def _frames(path: Path) -> Iterator[tuple[Path, Array]]:
+def _frames(path: Path, most: int) -> Iterator[tuple[Path, Array]]:
     if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
         photos = listing(path, IMAGE_SUFFIXES) if path.is_dir() else [path]
-        yield from ((photos[index], read_photo(photos[index])) for index in _spread(len(photos)))
+        yield from ((photos[index], read_photo(photos[index])) for index in _spread(len(photos), most))
         return
     video = cv2.VideoCapture(str(path))
-    for index in _spread(int(video.get(cv2.CAP_PROP_FRAME_COUNT))):
+    for index in _spread(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), most):
         video.set(cv2.CAP_PROP_POS_FRAMES, index)
         found, frame = video.read()
         if found:
