@@ -165,6 +165,8 @@ def everything(size=(320, 240)):
     off = collection("Off")
     off.hide_render = True
     add("Shelved", mesh("cube", "sign", size=2), (-1, 0, 1), off)
+    add("Bounce", mesh("cube", "sign", size=1), (0, -2.5, 1), collection("Indirect"))
+    bpy.context.view_layer.layer_collection.children["Indirect"].indirect_only = True
     add("Shy", mesh("cube", "blob", size=0.5), (2.8, 0, 0.25), hide_viewport=True, scale=(-1, 1, 2))
 
     parts = collection("Chair", linked=False)

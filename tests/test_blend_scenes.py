@@ -109,6 +109,15 @@ def test_rules_go_from_the_particular_to_the_general_and_the_rest_is_reported(tm
     assert found == ["c6", "c5", "c3", "c2", "c0", "c7", "unlabelled"] and job.unlabelled == ["Stray"]
 
 
+def test_scattered_copies_of_an_object_with_children_are_not_one_instance(tmp_path):
+    small_set()
+    goods = scenes.collection("Goods", linked=False)
+    add("Lid", None, parent=add("Jar", mesh("cube", "jar", size=0.3), within=goods))
+    scenes.scatter("Row", [(k - 1, -2, 0.2) for k in range(3)], goods)
+    labels = {"rules": [{"collection": "Goods", "class": "jar"}], "instances": ["jar"]}
+    assert len(look(job_of(recipe(tmp_path / "a.blend", labels=labels)))[1].instances) == 3
+
+
 def test_ids_never_wrap(tmp_path):
     def grid(size):
         new_scene(size)

@@ -15,7 +15,7 @@ from virtualdome.pictures import PALETTE, class_colours, picture_of, sheet
 from virtualdome.recipe import with_values
 from virtualdome.rendering.job import plan
 from virtualdome.rendering.studio import Studio
-from virtualdome_blender.blend.evaluation import reading_scene
+from virtualdome_blender.blend.evaluation import reading_scene, seen_objects
 from virtualdome_blender.blend.gathering import Gatherer
 from virtualdome_blender.blend.rules import Rules
 from virtualdome_blender.blend.site import still_site
@@ -51,7 +51,8 @@ def preview_part(scene: Any, part: str) -> tuple[str, Array, Legend]:
 def unlabelled_in(scene: Any) -> list[tuple[str, str]]:
     """Objects, and for a person's part its material."""
     with reading(scene.name), reading_scene(scene) as reader:
-        found = Gatherer(scene, Rules(recipe_of(scene).labels), coloured=False).gather(reader).unlabelled
+        gatherer = Gatherer(scene, Rules(recipe_of(scene).labels), coloured=False)
+        found = gatherer.gather(reader, wanted=seen_objects(scene).__contains__).unlabelled
     return sorted({(material or name, bool(material)): (name, material) for name, material in sorted(found)}.values())
 
 

@@ -36,15 +36,18 @@ class Source:
     label: int  # of the faces that no material labels
     title: str  # of its instances
     path: slice
-    wearer: str = ""  # the title of the character whose skeleton it follows
     skeleton: tuple[Rig, Array] | None = None  # with the (J, 4, 4) matrices from their body's rest to its own space
     head: Array | None = None  # (V,) which vertices follow that skeleton's head
     matrices: list[Any] = field(default_factory=list)
     paths: list[tuple[int, ...]] = field(default_factory=list)
 
-    def names(self, title: str, path: slice) -> list[str]:
-        numbers = (own[: own.index(END)][path] if END in own else own[path] for own in self.paths)
-        return [f"{title} #{'.'.join(map(str, own[::-1]))}" if own else title for own in numbers]
+    def names(self) -> list[str]:
+        """Of the instance that each copy is part of."""
+        paths = [own[: own.index(END)] if END in own else own for own in self.paths]
+        # The last step is to a part of a whole, unless it is the only one that tells the copies apart.
+        scattered = self.path == OUTER and self.placed.instance_type != "COLLECTION"
+        numbers = (own[self.path] or own * scattered for own in paths)
+        return [f"{self.title} #{'.'.join(map(str, own[::-1]))}" if own else self.title for own in numbers]
 
 
 class Gatherer:
@@ -70,7 +73,9 @@ class Gatherer:
 
         alike: dict[tuple[Any, ...], list[Source]] = {}
         for source in reader.read(look, frame):
-            alike.setdefault((source.shape, source.materials, source.label, source.wearer), []).append(source)
+            alike.setdefault(
+                (source.shape, source.materials, source.label, source.skeleton and source.title), []
+            ).append(source)
         for sources in alike.values():
             self._add(sources, found)
         bpy.data.batch_remove({shape.mesh for shape, *_ in alike if shape.mesh})
@@ -156,7 +161,8 @@ class Gatherer:
         if source.label > SHOES or not (skinned or any(0 < label <= SHOES for label in labels)):
             return
         source.label, shape = source.label or UNPARSED, source.shape
-        source.wearer = rig.name if source.placed == original else f"{source.placed.name}/{rig.name}"
+        own = source.placed == original
+        source.title, source.path = (rig.name, NONE) if own else (f"{source.placed.name}/{rig.name}", OUTER)
         to_mesh = np.linalg.pinv(np.array(original.evaluated_get(depsgraph).matrix_world))
         source.skeleton = rig, to_mesh @ rig.matrices(depsgraph)
         if SKIN in labels and shape.loops is not None and not shape.avatar:
@@ -184,16 +190,13 @@ class Gatherer:
             things = []
             if kinds:
                 kind = rules.classes[max(kinds, key=lambda label: (classes == label).sum())]
-                things = [
-                    Thing(name, kind) for own in sources for name in own.names(own.title, own.path) for _ in spots
-                ]
+                things = [Thing(name, kind) for own in sources for name in own.names() for _ in spots]
             placed = (matrices[:, None] @ spots).reshape(-1, 4, 4)[:, :3].copy()
             found.batches.append((surface if others.all() else surface.part(others), placed, things))
         if people.any():
             found.bodies |= {source.placed for source in sources}
             body = surface if people.all() else surface.part(people)
-            named = [own.names(own.wearer, OUTER) if own.wearer else own.names(own.title, own.path) for own in sources]
-            copies = [(name, source) for source, names in zip(sources, named) for name in names]
+            copies = [(name, source) for source in sources for name in source.names()]
             for (name, source), matrix in zip(copies, matrices):
                 someone = found.people.setdefault(name, Someone())
                 someone.surfaces += [body.moved(own[:3, :3], own[:3, 3]) for own in matrix @ spots]

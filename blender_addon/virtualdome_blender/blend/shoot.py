@@ -97,7 +97,9 @@ class Shoot:
             if camera.name not in self.scene.collection.objects:
                 self.scene.collection.objects.link(camera)
         with reading_scene(self.scene) as reader:
-            return self.gatherer.gather(reader, frame, lambda own: own not in self.changing, self.cameras)
+            return self.gatherer.gather(
+                reader, frame, (seen_objects(self.scene) - self.changing).__contains__, self.cameras
+            )
 
     @cached_property
     def _reader(self) -> Reader:

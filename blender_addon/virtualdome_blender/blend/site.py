@@ -12,7 +12,7 @@ from virtualdome.errors import reading
 from virtualdome.recipe import Recipe, over, with_values
 from virtualdome.rendering.site import Site
 from virtualdome_blender.blend.changes import animated, with_dependants
-from virtualdome_blender.blend.evaluation import reading_scene
+from virtualdome_blender.blend.evaluation import reading_scene, seen_objects
 from virtualdome_blender.blend.faithful import doubts, hindrances
 from virtualdome_blender.blend.gathering import Gatherer
 from virtualdome_blender.blend.locations import Blend, Still
@@ -57,7 +57,9 @@ def still_site(recipe: Recipe, scene: Any) -> Site:
         names = [] if recipe.cameras.calibration else recipe.cameras.select or []
         gatherer = Gatherer(scene, Rules(recipe.labels), coloured=False)
         with reading_scene(scene) as reader:
-            found = gatherer.gather(reader, cameras=[scene.objects[name] for name in names])
+            found = gatherer.gather(
+                reader, None, seen_objects(scene).__contains__, [scene.objects[own] for own in names]
+            )
         return Survey(recipe, scene, gatherer, [found], True).site(Still(found), scene.name)
 
 
