@@ -16,7 +16,7 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 bench: setup .peer/installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/run.py --peer .peer/bin/python $(ONLY)

@@ -1,7 +1,7 @@
 """Blender scenes that the tests build for themselves, with bpy alone, as an artist's would be."""
 
+import bpy  # isort: skip  # It provides bmesh.
 import bmesh
-import bpy
 import numpy as np
 from mathutils import Vector
 
