@@ -291,14 +291,18 @@ def test_a_dataset_resumes_from_a_file_saved_again_but_not_from_a_changed_one(tm
         exec(line, {"D": bpy.data, "S": bpy.context.scene})
         return identity()
 
+    bpy.data.objects["Crate"].modifiers.new("Edges", "BEVEL")
     save(tmp_path / "first.blend")
     first = identity()
     assert first == change("S.frame_set(7); D.objects['Crate'].select_set(True); S.cursor.location.x = 2")
-    assert first == change("n = D.materials['crate'].node_tree.nodes[0]; n.location.x += 99; n.select = False")
+    assert first == change(
+        "n = D.materials['crate'].node_tree.nodes[0]; n.location.x += 99; n.width += 9; n.select = False"
+    )
     for line in (
         "D.meshes['crate'].vertices[0].co.x += 0.01",
         "D.materials['crate'].node_tree.nodes['Principled BSDF'].inputs['Roughness'].default_value = 0.1",
         "D.lights[0].energy = 3",
+        "D.objects['Crate'].modifiers[0].width = 0.3",
         "D.cameras[0].virtualdome.distortion[0] = 0.1",
         "D.objects['Floor'].modifiers.new('a', 'SOLIDIFY')",
         "D.objects['Crate'].keyframe_insert('location', frame=99)",

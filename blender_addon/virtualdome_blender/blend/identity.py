@@ -18,8 +18,8 @@ from virtualdome_blender.datablocks import values_of
 _INERT = re.compile(
     r"rna_type|(select|active|bl_|is_|show_(?!render|instancer_for_render)|display_|lock|paint_|texture_paint).*"
     r"|hide|hide_select|hide_viewport|use_fake_user|use_extra_user|tag|original|preview|library.*|override_library"
-    r"|asset_data|location_absolute|width|height|label|color_tag|use_pin_to_last|persistent_uid|background_images"
-    r"|open_.*_panel|panel_states|internal_links|interface|annotation|grease_pencil|cycles_visibility|.*motion_path"
+    r"|asset_data|color_tag|use_pin_to_last|persistent_uid|background_images"
+    r"|panel_states|internal_links|interface|annotation|grease_pencil|cycles_visibility|.*motion_path"
     r"|animation_visualization|children|collections.*|point_cache|particles|child_particles|edit_bones|open_.*"
 )
 _OF_OBJECTS = (
@@ -112,8 +112,8 @@ def _values(item: Any, names: Iterable[str]) -> list[Any]:
 
 @cache
 def _telling(_: str, rna: Any) -> list[str]:
-    """A type's settings. Of a node, `location` is only where it is drawn."""
-    drawn = {"location"} if "bl_icon" in rna.properties else set()
+    """A type's settings. A node's place and size are only how it is drawn, but a bevel's width is not."""
+    drawn = {"location", "location_absolute", "width", "height", "label"} if "bl_icon" in rna.properties else set()
     return [
         own.identifier
         for own in rna.properties
