@@ -47,11 +47,12 @@ def add_dome(scene: Any, all_cameras: bool = False) -> None:
     """Around the scene's calibrated cameras, or else with the built-in rig. It takes the place of an earlier dome."""
     clear_startup_objects(scene)
     rig = [read_camera(own, scene) for own in scene_cameras(scene) if min(own.data.virtualdome.size)]
+    whole = builtin_rig()
     if not rig:
-        add_rig(scene, builtin_rig() if all_cameras else select_cameras(builtin_rig(), None), DOME_SIZE)
-    builtin = {camera.name: camera for camera in builtin_rig()}
+        add_rig(scene, whole if all_cameras else select_cameras(whole, None), DOME_SIZE)
+    builtin = {camera.name: camera for camera in whole}
     if all(own.name in builtin and np.allclose(own.centre, builtin[own.name].centre, atol=1e-4) for own in rig):
-        rig = builtin_rig()
+        rig = whole
     surface, rules = build_dome(rig).surface, scene.virtualdome.rules
     for old in [own for own in scene.objects if DOME in own]:
         for index in reversed([index for index, rule in enumerate(rules) if rule.object == old]):

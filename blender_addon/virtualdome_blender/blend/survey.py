@@ -17,6 +17,7 @@ from virtualdome.rendering.site import Site, selected
 from virtualdome.rig.camera import Camera
 from virtualdome.sets import Set
 from virtualdome.sets.found import around, catcher_of, floor_level, floor_outline, glances, space_of
+from virtualdome.sets.shapes import corners_between
 from virtualdome.surface import patch
 from virtualdome.tracing.view import View
 from virtualdome_blender.blend.gathered import Gathered
@@ -92,6 +93,6 @@ class Survey:
         spans = [part.props(named=False).bounds() for part in self.parts]
         spans += [own.vertices[::50] for part in self.parts for who in part.people.values() for own in who.surfaces]
         points = np.concatenate([*spans, [camera.centre for camera in cameras]])
-        box = np.where(np.indices((2, 2, 2)).reshape(3, -1).T, points.max(axis=0), points.min(axis=0))
+        box = corners_between(points.min(axis=0), points.max(axis=0))
         margin = 1.25 if any(part.batches or part.people or part.cameras for part in self.parts[1:]) else 1.001
         return max(min(margin * np.linalg.norm(box - own.centre, axis=1).max(), own.clip[1]) for own in cameras)

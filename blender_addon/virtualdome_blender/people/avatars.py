@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,6 @@ from virtualdome.casting.contact import grounded
 from virtualdome.casting.figure import Actor
 from virtualdome.casting.repertoire import perform, talk
 from virtualdome.files import fingerprint
-from virtualdome.retargeting.clip import Clip
 from virtualdome.retargeting.puppet import puppet_of
 from virtualdome.wardrobe import BUILT_IN, dress
 from virtualdome.wardrobe.library import Library, read_library
@@ -93,8 +92,8 @@ def add_avatar(scene: Any, style: Style | None = None, pose: bool = True) -> Any
         setattr(armature.virtualdome, name, value)
     _embody(scene, armature, actor)
     if pose and (rig := rig_of(armature, 1)):
-        clip: Clip = perform(talk, actor.body, np.random.default_rng(style.variant)).clips[0]
-        figure = actor.perform(Clip(clip.frames, clip.states, actor.shape, clip.leeway), 0, 1)
+        clip = perform(talk, actor.body, np.random.default_rng(style.variant)).clips[0]
+        figure = actor.perform(replace(clip, shape=actor.shape), 0, 1)
         strike_pose(rig, grounded(figure, always=True).parameters)
     return armature
 

@@ -1,5 +1,7 @@
 """A clip on another body than the one that it was fitted to. Its angles are anatomical, so they suit any."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from virtualdome.arrays import Array
@@ -16,7 +18,7 @@ def transferred(clip: Clip, source: Body, body: Body, shape: Array) -> Parameter
     """All its poses. Each stride is scaled to the legs, and the body moves so that the lower foot does what the clip's
     did: a planted foot stays planted, and on the floor. It starts where the clip does."""
     fitted = clip.parameters(source, slice(None))
-    posed = Clip(clip.frames, clip.states, shape, clip.leeway).parameters(body, slice(None))
+    posed = replace(clip, shape=shape).parameters(body, slice(None))
     (their_leg, their_ankle), (leg, ankle) = _leg(source, clip.shape), _leg(body, shape)
     keypoints = body.keypoints(posed)
     theirs, ours = source.keypoints(fitted)[:, _ANKLES], keypoints[:, _ANKLES]

@@ -63,7 +63,7 @@ def floor_outline(props: Props, level: float, cameras: Sequence[Camera]) -> Arra
     ]
     for surface in _largest(Props(there), FLOOR_FACES):
         triangles = surface.vertices[surface.faces]
-        flat = triangles[(np.abs(triangles[..., 2] - level) < STEP).all(axis=1), :, :2]
+        flat = triangles[_on_floor(triangles, level), :, :2]
         for triangle in np.unique(np.rint((flat - corner) / cell).clip(-1e6, 1e6).astype(np.int32), axis=0):
             cv2.fillPoly(plan, [triangle], 1)
     outline = max(
@@ -101,13 +101,13 @@ def catcher_of(props: Props, outline: Array, level: float) -> Surface:
         if all(material.labels is None for material in own.materials)
     ]
     step = max(0.1, np.sqrt(cv2.contourArea(outline.astype(np.float32)) / 6000))
-    if not any((np.abs(own.vertices[own.faces][..., 2] - level) < STEP).all(axis=1).any() for own in surfaces):
+    if not any(_on_floor(own.vertices[own.faces], level).any() for own in surfaces):
         corners = np.column_stack([outline, np.full(len(outline), level)])
         surfaces.append(patch(*polygon(corners, UP, step), UNKNOWN, np.full(3, 0.4)))
     whole = join(surfaces)
     triangles = whole.vertices[whole.faces]
     longest = np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=2).max(axis=1)
-    steps = np.where((np.abs(triangles[..., 2] - level) < STEP).all(axis=1), 1.5 * step, 6 * step)
+    steps = np.where(_on_floor(triangles, level), 1.5 * step, 6 * step)
     parts = [whole.part(longest <= steps)]
     for material, size in np.unique(np.column_stack([whole.material, steps])[longest > steps], axis=0):
         faces = whole.faces[(longest > steps) & (whole.material == material) & (steps == size)]
@@ -123,6 +123,10 @@ def space_of(props: Props, outline: Array, level: float, catcher: Surface) -> Sp
         points = catcher.vertices[clusters(catcher.vertices, 0.2)[0]]
     planes = np.unique(ConvexHull(points).equations.round(6), axis=0)
     return Space(planes[planes[:, 2] > -0.9] * [1, 1, 1, -1], outline, list(obstacles_of(props, level)), level)
+
+
+def _on_floor(triangles: Array, level: float) -> Array:
+    return np.all(np.abs(triangles[..., 2] - level) < STEP, axis=1)
 
 
 def _is_room(vertices: Array, outline: Array, level: float) -> bool:

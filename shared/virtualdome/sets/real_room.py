@@ -12,7 +12,7 @@ from virtualdome.classes import PEOPLE, UNKNOWN, class_names
 from virtualdome.recipe import Proxy, Scene
 from virtualdome.rig.camera import Camera
 from virtualdome.sets import Set
-from virtualdome.sets.shapes import Mesh, box, ear_triangles, polygon, subdivided
+from virtualdome.sets.shapes import Mesh, box, corners_between, ear_triangles, polygon, subdivided
 from virtualdome.sets.space import Space
 from virtualdome.surface import Material, Surface, join, patch
 from virtualdome.wavefront import read_obj
@@ -76,7 +76,7 @@ def _proxy_mesh(proxy: Proxy) -> Mesh:
 
 def _light_box(low: Array, high: Array, step: float) -> Iterator[Surface]:
     """An evenly lit room. It has no class: it lights the people, and its floor catches their shadows."""
-    corners = np.where(np.indices((2, 2, 2)).reshape(3, -1).T, high, low)
+    corners = corners_between(low, high)
     for axis, side in np.ndindex(3, 2):
         inward = np.eye(3)[axis] * (1 - 2 * side)
         glow = WALL_GLOW if axis < 2 else CEILING_GLOW * side

@@ -44,8 +44,13 @@ def solid(corners: Array) -> Mesh:
     return triangles.reshape(-1, 3), np.arange(triangles.size // 3).reshape(-1, 3)
 
 
+def corners_between(low: Array, high: Array) -> Array:
+    """(8, 3) of the upright box from `low` to `high`."""
+    return np.where(np.indices((2, 2, 2)).reshape(3, -1).T, high, low)
+
+
 def box(centre: Array, half_axes: Array) -> Mesh:
-    return solid(centre + (2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) @ half_axes)
+    return solid(centre + corners_between(-np.ones(3), np.ones(3)) @ half_axes)
 
 
 def ear_triangles(outline: Array) -> Array:
