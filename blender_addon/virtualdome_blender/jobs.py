@@ -12,7 +12,7 @@ from virtualdome.recipe import Recipe, read_recipe
 from virtualdome.rendering import render_job
 from virtualdome.rendering.job import Job, plan
 from virtualdome.rendering.preview import preview_job
-from virtualdome.rendering.site import built_site
+from virtualdome.rendering.site import built_site, room_site
 from virtualdome.shading.stage import Stage
 from virtualdome.surface import Surface
 from virtualdome_blender.launching import blender, launcher
@@ -40,6 +40,8 @@ def job_of(order: Order | Recipe) -> Job:
 
         return plan(open_site(recipe, order.copy or recipe.scene.file, order.source), order.source)
     stage_of, renderer = partial(_open_stage, device=recipe.render.device), getattr(blender(), "version_string", "")
+    if recipe.scene.kind == "room":
+        return plan(room_site(recipe, stage_of, order.source), order.source)
     return plan(built_site(recipe, stage_of, renderer, order.source), order.source)
 
 

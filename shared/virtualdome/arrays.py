@@ -6,12 +6,18 @@ import numpy as np
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
+_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
 
 
 def unit(vectors: npt.ArrayLike) -> Array:
     """Vectors along the last axis, scaled to length 1. A zero vector stays zero."""
     array = np.asarray(vectors)
     return array / np.maximum(np.sqrt(np.einsum("...i,...i", array, array)), 1e-12)[..., None]
+
+
+def cross(a: Array, b: Array) -> Array:
+    """As numpy's, which spends ten times as long as this on a few vectors."""
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
 
 
 def ramp(values: npt.ArrayLike, start: float | Array, end: float | Array) -> Array:
@@ -30,9 +36,9 @@ def spiral_directions(count: int) -> Array:
 
 def frames_about(axes: Array) -> Array:
     """(..., 3, 3) right-handed frames whose rows are a level vector, an upward one, and the unit `axes`."""
-    level = np.cross([0.0, 0.0, 1.0], axes)
-    level = unit(np.where(np.abs(axes[..., 2:]) > 0.9999, np.cross([0.0, 1.0, 0.0], axes), level))
-    return np.stack([level, np.cross(axes, level), axes], axis=-2)
+    level = cross(np.array([0.0, 0.0, 1.0]), axes)
+    level = unit(np.where(np.abs(axes[..., 2:]) > 0.9999, cross(np.array([0.0, 1.0, 0.0]), axes), level))
+    return np.stack([level, cross(axes, level), axes], axis=-2)
 
 
 def clusters(points: Array, cell: float) -> tuple[Array, Array]:

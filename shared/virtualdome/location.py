@@ -1,11 +1,11 @@
-"""Where a job is shot: a set that we built, or a .blend, which the add-on opens."""
+"""Where a job is shot: a set or rooms that we built, or a .blend, which the add-on opens."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from virtualdome.casting.figure import Person
+from virtualdome.casting.figure import Figure, Person
 from virtualdome.files import digest
 from virtualdome.props import Props
 from virtualdome.rig.camera import Camera
@@ -19,7 +19,7 @@ class Take:
 
     cameras: Mapping[str, Camera] = field(default_factory=dict)  # those that move, at their own size
     props: Props = field(default_factory=Props)
-    people: Sequence[Person] = ()
+    people: Sequence[Figure | Person] = ()
 
 
 EMPTY = Take()

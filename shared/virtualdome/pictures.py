@@ -8,15 +8,20 @@ import msgspec
 import numpy as np
 
 from virtualdome.arrays import Array
+from virtualdome.classes import UNKNOWN
 from virtualdome.dataset import Header, Sample
 from virtualdome.dataset.masks import decode_mask
 from virtualdome.files import replacing
 from virtualdome.images import write_image
 
 PALETTE = np.random.default_rng(0).integers(50, 240, (256, 3)).astype(np.uint8)
-PALETTE[:9] = [
+PALETTE[:43] = [
     (0, 0, 0), (250, 190, 120), (245, 90, 90), (150, 70, 200), (40, 150, 245), (60, 200, 110), (250, 225, 50),
-    (105, 100, 95), (55, 58, 66),
+    (105, 100, 95), (55, 58, 66), (174, 170, 160), (150, 220, 255), (130, 80, 40), (230, 25, 75), (255, 160, 180),
+    (128, 0, 40), (255, 110, 220), (0, 110, 220), (0, 220, 220), (20, 40, 150), (110, 140, 255), (240, 130, 30),
+    (200, 170, 0), (255, 215, 170), (190, 255, 235), (150, 110, 0), (210, 200, 255), (190, 70, 10), (255, 255, 120),
+    (110, 0, 170), (170, 0, 110), (0, 110, 110), (220, 130, 255), (130, 160, 90), (170, 240, 40), (200, 130, 110),
+    (255, 60, 0), (20, 150, 30), (60, 170, 200), (80, 90, 0), (0, 230, 130), (90, 150, 150), (230, 0, 230), (90, 60, 130),
 ]  # fmt: skip
 PALETTE[255] = 255
 
@@ -73,6 +78,18 @@ def sheet(tiles: Sequence[tuple[str, Array]], columns: int) -> Array:
                 page, caption, (x + 5 + shift, y + 16 + shift), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA
             )
     return page
+
+
+def with_legend(page: Array, labels: Array, classes: Sequence[str]) -> Array:
+    """With the names of these ids beneath it."""
+    named = [(label, "unknown" if label == UNKNOWN else classes[label]) for label in labels.tolist()]
+    columns = max(page.shape[1] // 170, 1)
+    strip = np.full((20 * -(-len(named) // columns) + 6, page.shape[1], 3), 235, np.uint8)
+    for index, (label, name) in enumerate(named):
+        y, x = np.multiply(divmod(index, columns), (20, 170)).tolist()
+        strip[y + 6 : y + 20, x + 4 : x + 24] = PALETTE[label]
+        cv2.putText(strip, name, (x + 28, y + 18), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (0, 0, 0), 1, cv2.LINE_AA)
+    return np.vstack([page, strip])
 
 
 def write_picture(path: Path, picture: Array) -> None:

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -24,6 +24,7 @@ Metres = Annotated[float, Meta(ge=-100, le=100)]
 Name = Annotated[str, Meta(min_length=1, max_length=1024)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Factor = Annotated[float, Meta(ge=0, le=1000)]
+RoomKind = Literal["living_room", "bedroom", "kitchen", "bathroom", "office"]
 MANY = Meta(max_length=100_000)
 DEFAULT_INSTANTS, DEFAULT_COUNT, DOME_SIZE = 50, (3, 7), (388, 288)
 
@@ -77,13 +78,42 @@ class LightDraw(Choice, frozen=True, kw_only=True):
 
 
 class Scene(Struct, frozen=True):
-    kind: Literal["dome", "plates", "blend"] | None = None
+    kind: Literal["dome", "plates", "blend", "room"] | None = None
     file: Path | None = None
     time: Literal["timeline", "draws"] | None = None
     area: Name | None = None
     floor: Annotated[list[tuple[Metres, Metres]], Meta(min_length=3, max_length=200)] | None = None
     proxies: Annotated[list[Proxy], Meta(max_length=200)] = []
     occluders: Path | None = None
+
+
+class Furniture(Struct, frozen=True, forbid_unknown_fields=True):
+    folder: Path
+    classes: Path | None = None  # its class map; by default, classes.csv in the folder
+
+
+class Rooms(Struct, frozen=True):
+    kinds: Annotated[list[RoomKind], Meta(min_length=1)] = field(default_factory=lambda: list(get_args(RoomKind)))
+    furniture: list[Furniture] = []
+    furniture_share: Share = 0.5
+    views: Annotated[int, Meta(ge=1, le=100)] = 8  # of each room
+    poses: Annotated[int, Meta(ge=1, le=100)] = 4  # informative ones, about which the views are jittered
+    jitter: tuple[Annotated[float, Meta(ge=0, le=1)], Annotated[float, Meta(ge=0, le=45)]] = (0.2, 8.0)  # m, degrees
+    field_of_view: Annotated[float, Meta(ge=10, le=140)] = 60.0  # degrees across
+    near: Annotated[float, Meta(ge=0, le=3)] = 0.8  # metres
+    near_share: Share = 0.1
+    dontcare_share: Share = 0.1
+
+
+class Sensor(Struct, frozen=True):
+    enabled: bool = False
+    noise: Annotated[float, Meta(ge=0, le=0.1)] = 0.0015  # metres, at 1 m
+    holes: Share = 0.02
+    range: tuple[Factor, Factor] = (0.5, 8.0)
+
+    def __post_init__(self) -> None:
+        if self.range[0] >= self.range[1]:
+            raise ValueError("`range` is [nearest, furthest]")
 
 
 class Cameras(Struct, frozen=True):
@@ -155,16 +185,19 @@ class Labels(Struct, frozen=True):
     classes: Annotated[list[GroupName], Meta(max_length=240)] = []
     rules: Annotated[list[Rule], MANY] = []
     instances: list[GroupName] = []
+    layer_depths: bool | None = None
 
 
 class Recipe(Struct, frozen=True):
     seed: Annotated[int, Meta(ge=0)] = 0
     instants: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     scene: Scene = field(default_factory=Scene)
+    rooms: Rooms = field(default_factory=Rooms)
     cameras: Cameras = field(default_factory=Cameras)
     people: People = field(default_factory=People)
     render: Render = field(default_factory=Render)
     variation: Variation = field(default_factory=Variation)
+    sensor: Sensor = field(default_factory=Sensor)
     labels: Labels = field(default_factory=Labels)
     # The keys that its tables had, such as "render.engine". A .blend's own settings fill in the others.
     stated: frozenset[str] | None = None
@@ -178,12 +211,23 @@ class Recipe(Struct, frozen=True):
             "scene.time": scene.time,
             "scene.area": scene.area,
             "people.characters": self.people.characters,
-            "labels.classes, rules and instances": labels.classes or labels.rules or labels.instances,
+            "labels.classes and rules": labels.classes or labels.rules,
+            "labels.instances": labels.instances and scene.kind != "room",
             "variation.objects, materials and lights": self.variation.draws,
         }
         for key, given in only_in_blends.items():
             if given and not (scene.file and scene.kind in (None, "blend")):
                 raise ValueError(f'{key}: only for kind = "blend", with a scene.file')
+        if scene.kind != "room" and self.rooms != Rooms():
+            raise ValueError('rooms: only for scene.kind = "room"')
+        never_in_rooms = {
+            "scene.floor, proxies and occluders": scene.floor or scene.proxies or scene.occluders,
+            "cameras.calibration and plates": self.cameras.calibration or self.cameras.plates,
+            "people.replay": self.people.replay,
+        }
+        for key, given in never_in_rooms.items():
+            if given and scene.kind == "room":
+                raise ValueError(f'{key}: not for kind = "room", which makes its own rooms and cameras')
         if scene.file and scene.proxies:
             raise ValueError("scene.proxies: in a .blend, model them as objects")
 
@@ -228,6 +272,7 @@ def over(recipe: Recipe, stored: dict[str, Any], source: Path | str) -> Recipe:
 
 
 _LISTS = (
+    ("rooms", "furniture", Furniture),
     ("labels", "rules", Rule),
     ("variation", "objects", ObjectDraw),
     ("variation", "materials", MaterialDraw),
@@ -270,6 +315,12 @@ def make_recipe(table: dict[str, Any], folder: Path = Path(), source: Path | str
             "body": None if people.get("body") == "free" else people.get("body"),
         }
         table = table | {"people": people | spelt_out}
+    if isinstance(rooms := table.get("rooms"), dict):
+        folders = [own if isinstance(own, dict) else {"folder": own} for own in listed(rooms.get("furniture", []))]
+        kinds = {"kinds": listed(rooms["kinds"])} if "kinds" in rooms else {}
+        table = table | {"rooms": rooms | kinds | {"furniture": folders}}
+    if isinstance(sensor := table.get("sensor"), dict):  # Whoever describes a sensor wants it.
+        table = table | {"sensor": {"enabled": True} | sensor}
     for name, key, kind in _LISTS:
         entries = table[name].get(key) if isinstance(table.get(name), dict) else None
         for entry in entries if isinstance(entries, list) else ():

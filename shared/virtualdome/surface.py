@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from virtualdome.arrays import Array, unit
+from virtualdome.arrays import Array, cross, unit
 from virtualdome.compiled import kernel
 
 
@@ -105,7 +105,7 @@ def join(surfaces: Sequence[Surface]) -> Surface:
 
 def turned_normals(normals: Array, linear: Array) -> Array:
     """Unit (F, 3, 3) normals under one or F linear maps, still on the side from which the corners run anticlockwise."""
-    cofactors = np.cross(linear[..., [1, 2, 0], :], linear[..., [2, 0, 1], :])
+    cofactors = cross(linear[..., [1, 2, 0], :], linear[..., [2, 0, 1], :])
     return unit(normals @ cofactors.swapaxes(-1, -2)).astype(np.float32)
 
 

@@ -5,10 +5,12 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
-from virtualdome.errors import InputError, unknown
+from virtualdome.errors import unknown
 
 Count = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Config(msgspec.Struct, frozen=True):
@@ -24,11 +26,21 @@ class Config(msgspec.Struct, frozen=True):
     zoom: tuple[Annotated[float, Meta(gt=0)], Annotated[float, Meta(gt=0)]] = (0.5, 2.0)
     batch: Count = 16  # per process
     steps: Count = 100_000
-    optimiser: Literal["sgd", "adamw"] = "sgd"
+    optimiser: Literal["sgd", "adam", "adamw"] = "sgd"
     rate: Annotated[float, Meta(gt=0)] = 0.01  # of the backbone
     head_rate: Annotated[float, Meta(gt=0)] = 10.0  # new layers learn this many times faster
     decay: Annotated[float, Meta(ge=0)] = 1e-4
     seed: Annotated[int, Meta(ge=0)] = 0
+    # The rest is for gss and dss.
+    network: Literal["unet", "psp"] = "unet"
+    channels: Annotated[int, Meta(ge=4, le=256)] = 64  # of the U-Net's first level
+    input: Literal["auto", "depth", "rgb", "both"] = "auto"
+    side: Annotated[int, Meta(ge=16, le=2048)] = 240  # pixels; larger images are shrunk to this shorter side
+    hidden: Annotated[float, Meta(ge=0)] = 0.5  # lambda: the weight of a group that is hidden or absent
+    balance: Share = 0.0  # a class's weight is its frequency to the power of minus this
+    noisy: Share = 0.0  # the share of exact depth images that are given a sensor's faults
+    layer_depth: Annotated[float, Meta(ge=0)] = 0.0  # the weight of the head that predicts each layer's depth
+    holdout: Annotated[float, Meta(ge=0, lt=1)] = 0.05  # the share of a dataset's last instants kept for `evaluate`
 
 
 _ADAMW: dict[str, Any] = {"optimiser": "adamw", "rate": 6e-4, "head_rate": 4.0, "decay": 0.02, "detail": True}
@@ -39,15 +51,19 @@ PRESETS = {
     "gpu": Config(width=256, steps=20_000, **_ADAMW),
     "paper": Config(),
 }
+_LAYERED: dict[str, Any] = {"rate": 5e-4, "zoom": (1.0, 1.3), "balance": 0.3, "noisy": 0.25}
+LAYERED_PRESETS = {
+    "cpu": replace(PRESETS["cpu"], channels=32, side=120, steps=20_000, **_LAYERED),
+    "gpu": replace(PRESETS["gpu"], steps=60_000, **_LAYERED),
+    "paper": Config(zoom=(1.0, 1.0), batch=12, optimiser="adam", rate=5e-4, head_rate=1.0),
+}
 
 
-def configure(preset: str, overrides: Mapping[str, Any]) -> Config:
-    if preset not in PRESETS:
-        raise InputError("--preset", unknown("preset", preset, PRESETS))
+def overridden(config: Config, overrides: Mapping[str, Any]) -> Config:
     for key in overrides:
         if key not in Config.__struct_fields__:
-            raise InputError("--set", unknown("setting", key, Config.__struct_fields__))
+            raise ValueError(unknown("setting", key, Config.__struct_fields__))
     try:
-        return msgspec.convert(msgspec.structs.asdict(PRESETS[preset]) | dict(overrides), Config, strict=False)
+        return msgspec.convert(msgspec.structs.asdict(config) | dict(overrides), Config, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError("--set", str(error).replace("`$.", "`")) from error
+        raise ValueError(str(error).replace("`$.", "`")) from error

@@ -6,7 +6,7 @@ A step's batch and random numbers are functions of the seed and the step alone, 
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -20,8 +20,8 @@ from tqdm import tqdm
 
 from virtualdome.arrays import Array
 from virtualdome.errors import JobError
-from virtualdome_trainer.data import Examples
-from virtualdome_trainer.hardware import has_bfloat16
+from virtualdome_trainer.data import Example
+from virtualdome_trainer.hardware import has_bfloat16, keep_freed_memory
 from virtualdome_trainer.runs import CHECKPOINT, Run, read_checkpoint, write_checkpoint
 from virtualdome_trainer.tasks.task import Task
 
@@ -31,8 +31,8 @@ SAVE_SECONDS, WARM_UP, POLY = 60, 0.03, 0.9
 class Draws(Dataset[dict[str, Array]]):
     """An endless stream of augmented examples, in a new order on each pass."""
 
-    def __init__(self, kind: type[Task], run: Run, examples: Examples) -> None:
-        self._kind, self._run, self._items = kind, run, examples.items
+    def __init__(self, kind: type[Task], run: Run, examples: Sequence[Example]) -> None:
+        self._kind, self._run, self._items = kind, run, examples
 
     def __getitem__(self, index: int) -> dict[str, Array]:
         seed, (epoch, place) = self._run.config.seed, divmod(index, len(self._items))
@@ -45,9 +45,10 @@ def _order(seed: int, epoch: int, count: int) -> Array:
     return np.random.default_rng([seed, 0, epoch]).permutation(count)
 
 
-def fit(task: Task, examples: Examples, folder: Path) -> None:
+def fit(task: Task, examples: Sequence[Example], folder: Path) -> None:
     """Train to the configured step, from the folder's checkpoint if it has one."""
     config = task.run.config
+    keep_freed_memory()
     accelerator = Accelerator(mixed_precision="bf16" if has_bfloat16() else "no", cpu=not torch.cuda.is_available())
     networks = torch.nn.ModuleDict(task.networks).to(accelerator.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimisers = {name: task.optimiser(name) for name in task.networks}

@@ -1,10 +1,20 @@
 """Scores from confusion matrices, whose rows are the truth."""
 
+from collections.abc import Sequence
+
+import msgspec
 import numpy as np
 
 from virtualdome.arrays import Array
 
 RESAMPLES = 500
+
+
+class Measure(msgspec.Struct):
+    mean_iou: float
+    mean_iou_interval: tuple[float, float]  # 95%, bootstrapped over instants
+    pixel_accuracy: float
+    class_iou: dict[str, float]  # of the classes that occur in the truth
 
 
 def confusion(truth: Array, predicted: Array, classes: int) -> Array:
@@ -21,12 +31,19 @@ def class_iou(matrix: Array) -> Array:
     return right / np.where(true > 0, true + matrix.sum(axis=-2) - right, np.nan)
 
 
-def mean_iou_interval(matrices: Array) -> tuple[float, float]:
+def mean_iou_interval(matrices: Array, counted: Array | slice = slice(None)) -> tuple[float, float]:
     """The 95% bootstrap interval of the mean IoU, from the (n, classes, classes) matrices of independent units."""
     rng, count = np.random.default_rng(0), len(matrices)
-    totals = [
-        np.tensordot(np.bincount(rng.integers(count, size=count), minlength=count), matrices, 1)
-        for _ in range(RESAMPLES)
-    ]
-    low, high = np.percentile(np.nanmean(class_iou(np.array(totals)), axis=1), [2.5, 97.5])
+    draws = np.array([np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)])
+    ious = class_iou(np.tensordot(draws, matrices, 1))[:, counted]
+    low, high = np.percentile(np.nanmean(ious[np.isfinite(ious).any(axis=1)], axis=1), [2.5, 97.5])
     return float(low), float(high)
+
+
+def measure(matrices: Array, names: Sequence[str], counted: Array | slice = slice(None)) -> Measure:
+    """Over the `counted` classes. To mistake another class for one of them still counts against it."""
+    total = matrices.sum(axis=0)
+    ious = dict(zip(np.array(names)[counted].tolist(), class_iou(total)[counted].tolist()))
+    ious = {name: iou for name, iou in ious.items() if np.isfinite(iou)}
+    accuracy = float(total.diagonal()[counted].sum() / total[counted].sum())
+    return Measure(float(np.mean([*ious.values()])), mean_iou_interval(matrices, counted), accuracy, ious)

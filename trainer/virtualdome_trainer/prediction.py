@@ -1,88 +1,68 @@
-"""`predict`: a trained run on images of any size."""
+"""`predict`: a trained run on files."""
 
 from pathlib import Path
 
-import cv2
-import torch
+import numpy as np
 from tqdm import tqdm
 
 from virtualdome.arrays import Array
 from virtualdome.dataset import FORMAT, Dataset, Header, write_header
 from virtualdome.errors import InputError
-from virtualdome.files import fingerprint, listing, require_distinct_stems
-from virtualdome.images import IMAGE_SUFFIXES, read_photo
+from virtualdome.files import fingerprint
 from virtualdome.pictures import write_picture
-from virtualdome_trainer.hardware import has_bfloat16
-from virtualdome_trainer.runs import CHECKPOINT, read_checkpoint, read_run
-from virtualdome_trainer.tasks import TASKS
-
-LONGEST = 4096  # pixels; logits are never larger, and a larger image's labels are enlarged from them
-
-
-class Predictor:
-    def __init__(self, folder: Path | str) -> None:
-        folder = Path(folder)
-        self.run = read_run(folder)
-        if self.run.model not in TASKS:
-            raise InputError(folder, f"is a run of {self.run.model!r}, which this release does not know")
-        self._task, self._device = (
-            TASKS[self.run.model](self.run, pretrained=False),
-            "cuda" if torch.cuda.is_available() else "cpu",
-        )
-        networks, weights = torch.nn.ModuleDict(self._task.networks), read_checkpoint(folder, "weights")
-        if {name: value.shape for name, value in weights.items()} != {
-            n: v.shape for n, v in networks.state_dict().items()
-        }:
-            raise InputError(folder / CHECKPOINT, "does not hold the model that run.json describes")
-        networks.load_state_dict(weights)
-        networks.to(self._device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
-
-    def __call__(self, image: Array) -> dict[str, Array]:
-        """Label images by part name, at the size of the (H, W, 3) sRGB `image`."""
-        size = image.shape[:2]
-
-        def scaled(factor: float) -> tuple[int, int]:
-            height, width = (max(round(side * min(factor, LONGEST / max(size))), 1) for side in size)
-            return height, width
-
-        factor = self.run.short_side / min(size)
-        small = cv2.resize(
-            image, scaled(factor)[::-1], interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
-        )
-        with torch.inference_mode(), torch.autocast(self._device, torch.bfloat16, enabled=has_bfloat16()):
-            parts = self._task.predict(torch.from_numpy(small).to(self._device).permute(2, 0, 1)[None], scaled(1))
-        return {
-            name: cv2.resize(part, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for name, part in parts.items()
-        }
+from virtualdome_trainer.figures import layers_picture
+from virtualdome_trainer.predictor import Predictor
+from virtualdome_trainer.runs import CHECKPOINT, Run
+from virtualdome_trainer.shots import Shot, find_shots, require_unit
 
 
-def predict(run: Path, images: Path, out: Path) -> int:
+def predict(run: Path, images: Path, out: Path, depth: Path | None = None, depth_unit: float | None = None) -> int:
     """Write `<stem>.<part>.png` for an image or a folder of them, and return their number. Call it again to resume."""
-    photos = listing(images, IMAGE_SUFFIXES) if images.is_dir() else [images]
-    photos = [
-        path for path in photos if path.name.endswith(".rgb.png")
-    ] or photos  # An instant's folder has labels too.
-    photos = [path for path in photos if not path.name.endswith(".semantic.png")]
-    if not photos:
-        raise InputError(images, f"holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
-    require_distinct_stems(photos)
     predictor = Predictor(run)
-    header = Header(
-        FORMAT, predictor.run.classes, inputs={"run": fingerprint(run / CHECKPOINT), "images": str(images.resolve())}
-    )
+    shots, layering = find_shots(images, predictor.input, depth, depth_unit), predictor.run.layering
+    shots[0].read()
+    if layering and layering.depths and predictor.input != "rgb":
+        require_unit(shots, layering.depths)
+    inputs = {"run": fingerprint(run / CHECKPOINT), "images": str(images.resolve())}
+    inputs |= {key: str(value) for key, value in (("depth", depth and depth.resolve()), ("unit", depth_unit)) if value}
+    unit = _depth_unit(predictor.run)
+    _begin(out, Header(FORMAT, predictor.run.classes, layering.groups if layering else {}, unit, inputs=inputs), shots)
+    since = (out / "dataset.json").stat().st_mtime_ns
+    for shot in tqdm(shots, desc="predicting", unit="image", delay=1):
+        stem = shot.paths[0].stem
+        done = out / f"{stem}.semantic.png"
+        if not (done.exists() and done.stat().st_mtime_ns > max(since, *(own.stat().st_ctime_ns for own in shot.paths))):
+            given = shot.read()
+            parts = predictor(*given)
+            if layering:
+                parts["layers"] = layers_picture([("", *given, parts)], predictor.run.classes, list(layering.groups))
+            for name in sorted(parts, key=lambda name: name == "semantic"):  # It comes last, and marks the rest done.
+                write_picture(out / f"{stem}.{name}.png", _stored(parts[name], unit))
+    return len(shots)
+
+
+def _depth_unit(run: Run) -> float | None:
+    """Of the layers' depths: a millimetre, unless the training scenes were too large for that."""
+    if not (run.config.layer_depth and run.layering and run.layering.depths):
+        return None
+    return float(np.ceil(8 * run.layering.depths[1] / 65.535)) / 1000
+
+
+def _stored(part: Array, unit: float | None) -> Array:
+    if part.dtype == np.uint8 or unit is None:
+        return part
+    steps = np.rint(part / unit)
+    return np.where(steps > 65535, 0, steps).astype(np.uint16)
+
+
+def _begin(out: Path, header: Header, shots: list[Shot]) -> None:
     begun = Dataset(out).header if (out / "dataset.json").exists() else None
     if begun is None:
-        if taken := [path for photo in photos if (path := out / f"{photo.stem}.semantic.png").exists()]:
-            raise InputError(taken[0], "exists, and is not a prediction; choose another folder")
-    elif begun.recipe or begun.classes != header.classes:
+        parts = ["semantic", *(f"{kind}-{group}" for group in header.groups for kind in ("layer", "depth"))]
+        paths = (out / f"{shot.paths[0].stem}.{part}.png" for shot in shots for part in parts + ["layers"] * bool(header.groups))
+        if taken := next(filter(Path.exists, paths), None):
+            raise InputError(taken, "exists, and is not a prediction; choose another folder")
+    elif begun.recipe or begun.atlas or (begun.classes, begun.groups) != (header.classes, header.groups):
         raise InputError(out, "holds a dataset, or another model's classes; choose another folder")
-    read_photo(photos[0])
     if begun != header:
         write_header(out, header)
-    since = (out / "dataset.json").stat().st_mtime_ns
-    for path in tqdm(photos, desc="predicting", unit="image", delay=1):
-        done = out / f"{path.stem}.semantic.png"
-        if not (done.exists() and done.stat().st_mtime_ns > max(since, path.stat().st_ctime_ns)):
-            for name, part in predictor(read_photo(path)).items():
-                write_picture(out / f"{path.stem}.{name}.png", part)
-    return len(photos)

@@ -1,6 +1,7 @@
 """A run's folder: run.json says what is trained, and checkpoint.safetensors holds how far it has come."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from safetensors import SafetensorError, safe_open
@@ -15,6 +16,18 @@ FORMAT = 1
 CHECKPOINT = "checkpoint.safetensors"
 
 
+class Layering(msgspec.Struct, frozen=True):
+    """What gss and dss keep of their training data."""
+
+    groups: dict[str, list[str]]
+    input: Literal["depth", "rgb", "both"]
+    size: tuple[int, int]  # width and height of the training frames
+    open_background: bool  # whether it is absent anywhere
+    shares: list[float]  # of each class in the visible labels
+    depths: tuple[float, float] | None  # metres; nearly every training image's median depth lies between
+    seen: dict[str, int]  # how many of the first instants of each series it was trained on
+
+
 class Run(msgspec.Struct, frozen=True):
     format: int
     model: str
@@ -23,6 +36,7 @@ class Run(msgspec.Struct, frozen=True):
     atlas: str | None
     short_side: int  # of the training images; others are scaled to it for prediction
     data: str  # a digest of the training data
+    layering: Layering | None = None
 
 
 def read_run(folder: Path) -> Run:

@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 
-from virtualdome.errors import InputError, unknown
-from virtualdome_trainer.config import configure
+from virtualdome.errors import InputError, reading, unknown
+from virtualdome_trainer.config import Config, overridden
 from virtualdome_trainer.data import read_examples
 from virtualdome_trainer.loop import fit
-from virtualdome_trainer.runs import CHECKPOINT, FORMAT, Run, begin_run, read_checkpoint, read_run
+from virtualdome_trainer.runs import CHECKPOINT, Run, begin_run, read_checkpoint, read_run
 from virtualdome_trainer.tasks import TASKS, Task
 
 
@@ -23,11 +23,8 @@ def train(
     init: Path | None = None,
 ) -> Run:
     """Train, or resume the run in `out`."""
-    if model not in TASKS:
-        raise InputError("train", unknown("model", model, TASKS))
-    config = configure(preset or ("gpu" if torch.cuda.is_available() else "cpu"), overrides or {})
-    examples = read_examples(data)
-    run = Run(FORMAT, model, config, examples.classes, examples.atlas, examples.verify(), examples.name)
+    config = settings_of(model, preset, overrides or {})
+    run, examples = TASKS[model].survey(model, config, read_examples(data))
     fresh = not (out / CHECKPOINT).exists()
     torch.manual_seed(config.seed)
     task = TASKS[model](run, pretrained=config.pretrained and fresh and init is None)
@@ -36,6 +33,17 @@ def train(
     begin_run(out, run)
     fit(task, examples, out)
     return run
+
+
+def settings_of(model: str, preset: str | None, overrides: Mapping[str, Any], source: Path | None = None) -> Config:
+    """Errors name the file `source`, or else the option."""
+    if model not in TASKS:
+        raise InputError("train", unknown("model", model, TASKS))
+    presets, preset = TASKS[model].presets, preset or ("gpu" if torch.cuda.is_available() else "cpu")
+    if preset not in presets:
+        raise InputError(source or "--preset", unknown("preset", preset, presets))
+    with reading(source or "--set"):
+        return overridden(presets[preset], overrides)
 
 
 def _initialise(task: Task, source: Path) -> None:

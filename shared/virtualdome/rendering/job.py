@@ -1,5 +1,6 @@
 """A recipe with all its inputs read and checked: everything that a worker needs to make any instant."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +30,7 @@ from virtualdome.rendering.inputs import depth_unit_of, output_size, performance
 from virtualdome.rendering.site import Site
 from virtualdome.rig import format_of
 from virtualdome.rig.camera import Camera
+from virtualdome.rooms.location import House, everywhere
 from virtualdome.sets import Set
 from virtualdome.sets.occluders import occluder_depths
 from virtualdome.shading.composite import Plate
@@ -67,7 +69,7 @@ class Job:
 
     @cached_property
     def group_of_class(self) -> Array:
-        return group_of_class(self.groups, self.scenery.classes)
+        return group_of_class(self.groups, self.scenery.classes, peopled=False)
 
     @cached_property
     def counted(self) -> Array:
@@ -144,7 +146,7 @@ def plan(site: Site, source: Path | str = "recipe") -> Job:
     recipe, scenery, own = site.recipe, site.scenery, site.recipe.cameras
     groups = recipe.labels.groups or {name: list(members) for name, members in scenery.groups.items()}
     with reading(f"{source}: labels.groups"):
-        group_of_class(groups, scenery.classes)
+        group_of_class(groups, scenery.classes, peopled=recipe.scene.kind != "room" or recipe.people.range[1] > 0)
     depth_unit = depth_unit_of(recipe.labels.depth_unit, site.extent, source)
     calibrated = {camera.name: camera for camera in site.cameras}
     cameras = [camera.resized(output_size(camera, own.size), own.fit) for camera in site.cameras]
@@ -163,7 +165,10 @@ def plan(site: Site, source: Path | str = "recipe") -> Job:
         cameras={"select": list(calibrated), "size": sizes.pop() if len(sizes) == 1 else None},
         labels={"groups": groups, "depth_unit": depth_unit},
     )
-    job = Job(resolved, site.location, scenery, calibrated, cameras, footage, masks, body, director, site.unlabelled)
+    location = site.location
+    if isinstance(location, House) and isinstance(director, Crowd):  # It casts each room before it picks the cameras.
+        location, director = dataclasses.replace(location, crowd=director), None
+    job = Job(resolved, location, scenery, calibrated, cameras, footage, masks, body, director, site.unlabelled)
     for camera in cameras:
         job.occluders(camera)
     return job
@@ -183,6 +188,6 @@ def director_of(site: Site, body: Body, cameras: list[Camera], source: Path | st
     if not people.range[1]:
         return None
     with reading(source):
-        coverage = coverage_of(space, cameras, site.glances)
+        coverage = everywhere(space) if isinstance(site.location, House) else coverage_of(space, cameras, site.glances)
     casting = (seed, str(source), site.characters, people.character_share)
     return Crowd(body, library, performances or repertoire(body), people.range, space, coverage, *casting)

@@ -7,18 +7,26 @@ from pathlib import Path
 import numpy as np
 
 from virtualdome.casting.figure import Actor
-from virtualdome.errors import reading
+from virtualdome.classes import PEOPLE
+from virtualdome.errors import InputError, reading, unknown
 from virtualdome.location import Built, Location
 from virtualdome.recipe import DOME_SIZE, Recipe, with_values
 from virtualdome.rendering.inputs import is_panoptic, rig_of
 from virtualdome.rig import select_cameras
 from virtualdome.rig.camera import Camera
+from virtualdome.rooms import LONGEST
+from virtualdome.rooms.cameras import lenses
+from virtualdome.rooms.catalogue import read_catalogue
+from virtualdome.rooms.classes import CLASSES, FURNITURE, GROUPS
+from virtualdome.rooms.location import NO_SET, House
 from virtualdome.sets import Set
 from virtualdome.sets.dome import build_dome
 from virtualdome.sets.real_room import build_real_room
 from virtualdome.shading.stage import Stage
 from virtualdome.surface import Surface
 from virtualdome.tracing.view import View
+
+ROOM_COUNT = (1, 3)  # people, if a recipe gives only their motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +62,29 @@ def built_site(recipe: Recipe, stage_of: Callable[[Surface], Stage], renderer: s
     )
     extent = float(np.linalg.norm(np.ptp(scenery.surface.vertices, axis=0)))
     return Site(recipe, Built(scenery.surface, stage_of, renderer), scenery, selected(rig, recipe, source), extent)
+
+
+def room_site(recipe: Recipe, stage_of: Callable[[Surface], Stage], source: Path | str) -> Site:
+    """Generated rooms. They have no people unless the recipe asks for them."""
+    people, labels, size = recipe.people, recipe.labels, recipe.cameras.size or DOME_SIZE
+    if strange := [name for name in labels.instances if name not in FURNITURE]:
+        raise InputError(f"{source}: labels.instances", unknown("class of furniture", strange[0], FURNITURE))
+    recipe = with_values(
+        recipe,
+        cameras={"size": size},
+        people={"count": people.count or (ROOM_COUNT if people.motion else (0, 0))},
+        render={"engine": recipe.render.engine or "fast"},
+        labels={"instances": labels.instances or list(FURNITURE), "layer_depths": labels.layer_depths is not False},
+    )
+    catalogue, cameras = (
+        read_catalogue(recipe.rooms.furniture, recipe.rooms.furniture_share),
+        lenses(recipe.rooms, size),
+    )
+    house = House(recipe.rooms, catalogue, cameras, recipe.seed, str(source), stage_of)
+    scenery = Set(
+        NO_SET, CLASSES, GROUPS | ({"people": PEOPLE} if recipe.people.range[1] else {}), house.room(0)[0].space
+    )
+    return Site(recipe, house, scenery, selected(cameras, recipe, source), 2 * LONGEST)
 
 
 def selected(rig: Sequence[Camera], recipe: Recipe, source: Path | str) -> list[Camera]:

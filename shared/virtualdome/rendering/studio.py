@@ -1,7 +1,7 @@
 """Making instants: cast the people, then trace and develop each camera's sample."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from virtualdome.arrays import Array
 from virtualdome.casting.figure import Figure, Person
-from virtualdome.classes import VOID
+from virtualdome.classes import UNKNOWN, VOID
 from virtualdome.dataset import Sample
 from virtualdome.dataset.record import Record, record_of
 from virtualdome.dataset.writing import adding
@@ -19,9 +19,11 @@ from virtualdome.images import encode_image
 from virtualdome.location import EMPTY, Take
 from virtualdome.rendering.job import Job
 from virtualdome.rig.camera import Camera
+from virtualdome.sensor import sensed
 from virtualdome.shading.engines import Engine, Players, engine_of
 from virtualdome.shading.variation import Conditions, draw_conditions
 from virtualdome.tracing.groups import stencils_by_group
+from virtualdome.tracing.labels import depth_steps
 from virtualdome.tracing.props import with_props
 from virtualdome.tracing.view import Subject, View, empty_view
 
@@ -34,6 +36,7 @@ BATCH_PEOPLE = 60  # When not all fit, each view serves a batch of instants with
 class Snapshot:
     """One instant as plain arrays."""
 
+    instant: int
     take: Take
     figures: list[Figure | Person]
     subjects: list[Subject]
@@ -47,7 +50,15 @@ class Station:
 
     view: View
     backdrop: Any  # what the engine keeps of it
-    files: dict[str, tuple[Array, bytes]]  # its layers, and each as a PNG
+    files: dict[int, bytes] = field(default_factory=dict)
+
+    def encoded(self, rows: Array) -> bytes:
+        """As a PNG. A layer that the instant has not changed is encoded once."""
+        if not any(rows is own for own in self.view.layers):
+            return encode_image(self.view.image(rows))
+        if id(rows) not in self.files:
+            self.files[id(rows)] = encode_image(self.view.image(rows))
+        return self.files[id(rows)]
 
 
 def cameras_kept(job: Job) -> int:
@@ -76,13 +87,18 @@ class Studio:
         people: list[Figure | Person] = [*take.people, *cast]
         subjects = [Subject(p.id, p.surface, stencils_by_group(p.surface, job.group_of_class)) for p in people]
         lit = self._engine.prepare(Players(instant, take, cast, conditions)) if self._engine else None
-        return Snapshot(take, people, subjects, lit, conditions)
+        return Snapshot(instant, take, people, subjects, lit, conditions)
 
     def sample(self, snapshot: Snapshot, station: Station) -> tuple[dict[str, Array], Record]:
         """The images, with a row per pixel, and the record."""
         view = with_props(station.view, snapshot.take.props, self._job.group_of_class, self._job.counted)
         view = view.with_subjects(snapshot.subjects)
         images = view.labels | self._layers(view)
+        if (sensor := self._job.recipe.sensor).enabled:
+            rng = np.random.default_rng([self._job.recipe.seed, snapshot.instant, 3, *view.camera.name.encode()])
+            exact = view.image(view.labels["depth"]) * np.float32(view.depth_unit)
+            steps = np.rint(sensed(exact, view.camera.focal[0], sensor, rng).ravel() / view.depth_unit)
+            images["sensor"] = np.where(steps > 65535, 0, steps).astype(np.uint16)
         if self._engine:
             clean = view.image(self._engine.develop(snapshot.lit, station.backdrop))
             images["rgb"] = snapshot.conditions.photographed(clean, view.camera.name).reshape(-1, 3)
@@ -100,10 +116,7 @@ class Studio:
                     sample = Sample(scratch, camera.name)
                     sample.path("json").write_bytes(msgspec.json.encode(record))
                     for name, rows in images.items():
-                        known, data = station.files.get(name, (None, b""))
-                        sample.path(f"{name}.png").write_bytes(
-                            data if rows is known else encode_image(station.view.image(rows))
-                        )
+                        sample.path(f"{name}.png").write_bytes(station.encoded(rows))
 
     def station(self, camera: Camera, take: Take = EMPTY) -> Station:
         """The camera, wherever the take has it. The first cameras' stations are kept, and the latest."""
@@ -121,11 +134,16 @@ class Studio:
         view = empty_view(camera, len(job.groups), job.depth_unit)
         view = with_props(view, self._fixtures, job.group_of_class, job.counted)
         floor = classes.index("floor") if "floor" in classes else VOID
-        view = view.with_unknown(job.occluders(camera), floor, not job.scenery.modelled)
+        if camera.name in job.masks or not job.scenery.modelled:
+            view = view.with_unknown(job.occluders(camera), floor, not job.scenery.modelled)
         backdrop = self._engine.backdrop(view, partial(job.plate, camera, self._darkroom)) if self._engine else None
-        return Station(
-            view, backdrop, {name: (rows, encode_image(view.image(rows))) for name, rows in self._layers(view).items()}
-        )
+        return Station(view, backdrop)
 
     def _layers(self, view: View) -> dict[str, Array]:
-        return {f"layer-{group}": layer for group, layer in zip(self._job.groups, view.layers)}
+        groups = self._job.groups
+        images = {f"layer-{group}": layer for group, layer in zip(groups, view.layers)}
+        if self._job.recipe.labels.layer_depths:
+            for group, layer, depth in zip(groups, view.layers, view.layer_depths):
+                known = np.where((layer == UNKNOWN) & (view.labels["depth"] == 0), np.inf, depth)
+                images[f"depth-{group}"] = depth_steps(known, view.camera, view.depth_unit)
+        return images

@@ -12,12 +12,10 @@ from virtualdome.bodies.body import NO_ATLAS, Body, Parameters, skin
 from virtualdome.bodies.t_pose import t_pose
 from virtualdome.classes import SKIN
 from virtualdome.errors import InputError, reading
-from virtualdome.files import require_within
 from virtualdome.images import IMAGE_SUFFIXES, read_photo
+from virtualdome.mesh_files import MESH_SUFFIXES, read_scene, texture_of
 from virtualdome.surface import Surface, patch
 from virtualdome.wardrobe.textures import Texture, material_of, reduced
-
-MESH_SUFFIXES = (".obj", ".glb", ".gltf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +57,9 @@ def _textured(vertices: Array, faces: Array, uv: Array, texture: Array, atlas: s
 
 def _read_mesh(path: Path) -> tuple[Array, Array, Array, Array]:
     """These formats have Y up. Several materials are packed into one texture."""
-    import trimesh
-
     with reading(path):
-        require_within(path.stat().st_size, 512)
-        try:
-            mesh = trimesh.load_scene(path, process=False).to_mesh()
-        except (IndexError, KeyError, TypeError) as error:
-            raise ValueError(f"not a mesh, or truncated ({error})") from error
-    material, uv = getattr(mesh.visual, "material", None), getattr(mesh.visual, "uv", None)
-    image = getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
-    if image is None or uv is None or min(image.size) <= 2:
+        mesh = read_scene(path).to_mesh()
+    image, uv = texture_of(mesh), getattr(mesh.visual, "uv", None)
+    if image is None or uv is None:
         raise InputError(path, "has no texture coordinates, or no texture beside it")
-    return mesh.vertices @ FROM_Y_UP.T, mesh.faces, uv[mesh.faces], np.array(image.convert("RGB"))
+    return mesh.vertices @ FROM_Y_UP.T, mesh.faces, uv[mesh.faces], image

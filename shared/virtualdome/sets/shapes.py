@@ -74,17 +74,22 @@ def ear_triangles(outline: Array) -> Array:
     return np.array(triangles)
 
 
-def subdivided(vertices: Array, faces: Array, step: float) -> Mesh:
-    """The same surface, with sharp edges, in triangles no longer than `step`."""
-    triangles, done = vertices[faces], []
+def bisected(triangles: Array, step: float) -> Array:
+    """(T, 3, C) halved until no edge is longer than `step`. Values after x, y and z are carried along."""
+    done = []
     while len(triangles):
-        lengths = np.linalg.norm(triangles - np.roll(triangles, -1, axis=1), axis=2)
+        lengths = np.linalg.norm(triangles[..., :3] - np.roll(triangles[..., :3], -1, axis=1), axis=2)
         long = lengths.max(axis=1) > step
         done.append(triangles[~long])
         order = (lengths[long].argmax(axis=1)[:, None] + np.arange(3)) % 3
-        a, b, c = np.take_along_axis(triangles[long], order[..., None], axis=1).swapaxes(0, 1)
+        a, b, c = triangles[np.flatnonzero(long)[:, None], order].swapaxes(0, 1)
         triangles = np.concatenate([np.stack([a, (a + b) / 2, c], axis=1), np.stack([(a + b) / 2, b, c], axis=1)])
-    corners = np.concatenate(done)
+    return np.concatenate([*done, triangles])
+
+
+def subdivided(vertices: Array, faces: Array, step: float) -> Mesh:
+    """The same surface, with sharp edges, in triangles no longer than `step`."""
+    corners = bisected(vertices[faces], step)
     facing = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])).repeat(3, axis=0).round(3)
     merged, indices = np.unique(np.hstack([corners.reshape(-1, 3), facing]) + 0, axis=0, return_inverse=True)
     return merged[:, :3], indices.reshape(-1, 3)

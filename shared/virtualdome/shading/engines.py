@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ from virtualdome.rig.camera import Camera
 from virtualdome.sets import Set
 from virtualdome.shading.composite import Plate, composite
 from virtualdome.shading.coverage import Subpixels
+from virtualdome.shading.interior import light_interior
 from virtualdome.shading.lighting import Lighting, Lit
 from virtualdome.shading.probes import probes_of
 from virtualdome.shading.stage import Darkroom
@@ -113,11 +114,9 @@ class Fast(Compositing):
     def develop(self, prepared: Lit | None, backdrop: Backdrop) -> Array:
         if prepared is None:
             return to_srgb(backdrop.plate.light)
-        hits = backdrop.subpixels.trace(prepared.people, prepared.stencils)[0]
-        colours = prepared.textures.at(hits) * at_vertices(prepared.light, prepared.people.faces, hits)
         ratio = at_vertices(prepared.ratio, self._scenery.faces, backdrop.scenery)
         ratio[backdrop.masked] = 1
-        return composite(*backdrop.subpixels.average(hits, colours), ratio, backdrop.plate)
+        return composite(*_shaded(prepared, backdrop.subpixels), ratio, backdrop.plate)
 
 
 class Whole:
@@ -165,7 +164,40 @@ class Cycles(Compositing):
         return composite((full.reshape(-1, 3) - behind) * shown, coverage, ratio, backdrop.plate)
 
 
-def engine_of(recipe: Recipe) -> type[Fast | Cycles | Whole] | None:
+class WholeRoom(Whole):
+    """Path traces a generated room. Its stage is empty, so the room is placed as people are."""
+
+    def develop(self, prepared: Players, backdrop: Camera) -> Array:
+        stage = self._darkroom.stage(prepared.everything)
+        return stage.photograph(backdrop, self._samples, developed=True).reshape(-1, 3)
+
+
+class FastRoom:
+    """Looks up light that was solved on a generated room's vertices."""
+
+    def __init__(self, scenery: Set, darkroom: Darkroom, settings: Render) -> None:
+        self._scenery = scenery.surface
+
+    def backdrop(self, view: View, plate: Callable[[], Plate]) -> Subpixels:
+        return Subpixels(view.camera, self._scenery, view.depth)
+
+    def prepare(self, players: Players) -> Lit:
+        return light_interior(cast(Surface, players.everything))
+
+    def develop(self, prepared: Lit, backdrop: Subpixels) -> Array:
+        light, coverage = _shaded(prepared, backdrop)
+        return composite(light, coverage, light, Plate(light, np.ones(3, np.float32)))
+
+
+def _shaded(lit: Lit, subpixels: Subpixels) -> tuple[Array, Array]:
+    """Per pixel, the light of what was lit, and the share that it covers."""
+    hits = subpixels.trace(lit.people, lit.stencils)[0]
+    return subpixels.average(hits, lit.textures.at(hits) * at_vertices(lit.light, lit.people.faces, hits))
+
+
+def engine_of(recipe: Recipe) -> type[Fast | Cycles | Whole | FastRoom] | None:
+    if recipe.scene.kind == "room" and recipe.render.engine != "none":
+        return WholeRoom if recipe.render.engine == "cycles" else FastRoom
     if recipe.render.engine == "cycles":
         return Whole if recipe.scene.file and not recipe.cameras.plates else Cycles
     return Fast if recipe.render.engine == "fast" else None

@@ -35,17 +35,22 @@ def with_props(view: View, props: Props, group_of_class: Array, counted: Array) 
                 _merge(*found, view.layer_depths[group], view.layers[group], view.depth, shown, barycentric)
 
     covered = np.flatnonzero(shown[:, 0] >= 0)
-    covered = covered[np.argsort(shown[covered, 0], kind="stable")].astype(np.int32)
-    indices, starts = np.unique(shown[covered, 0], return_index=True)
+    covered = covered[np.argsort(shown[covered, 0].astype(np.min_scalar_type(len(groups))), kind="stable")].astype(
+        np.int32
+    )
+    indices = _distinct(shown[covered, 0])
+    starts = np.searchsorted(shown[covered, 0], indices)
     parts = [(props.batches[index], pixels) for index, pixels in zip(indices, np.split(covered, starts[1:]))]
     things = np.full(count, -1)
     for batch, pixels in parts:
         things[pixels] = np.where(counted[shown[pixels, 3]], batch.things[shown[pixels, 1]], -1)
-    visible = np.unique(things[things >= 0])
+    visible = _distinct(things[things >= 0])
     ids, next_id = _ids(view, len(props.things), visible)
     for batch, pixels in parts:
         _, copies, faces, labels = shown.take(pixels, axis=0).T
-        pairs, placed = np.unique(copies.astype(np.int64) << 32 | faces, return_inverse=True)
+        keys = copies.astype(np.int64) << 32 | faces
+        pairs = _distinct(keys)
+        placed = np.searchsorted(pairs, keys)
         hits = Hits(pixels, view.depth[pixels], placed.astype(np.int32), barycentric[pixels], labels.astype(np.uint8))
         surface = batch.realised(pairs >> 32, pairs & 0xFFFFFFFF)
         view.paint(Seen(surface, ids[things[pixels]], hits, camera, view.depth_unit))
@@ -53,6 +58,11 @@ def with_props(view: View, props: Props, group_of_class: Array, counted: Array) 
         masks = _amodal(view, props.batches, ids, visible, counted)
         view = replace(view, things=(*view.things, Shown([props.things[index] for index in visible], masks)))
     return replace(view, next_id=next_id)
+
+
+def _distinct(values: Array) -> Array:
+    """As np.unique, and faster where values come in runs, as neighbouring pixels' do."""
+    return np.unique(values[np.diff(values, prepend=-1) != 0])
 
 
 def _ids(view: View, count: int, visible: Array) -> tuple[Array, int]:

@@ -67,21 +67,13 @@ class Rays:
         """The hits on each copy alone, with the copy of each, a few copies at a time. A ray may recur."""
         matrices = camera.R @ batch.matrices
         matrices[..., 3] += camera.t
-        copies = np.flatnonzero(self._may_see(matrices, batch.box))
+        copies = _within(matrices, batch.box, self._grid)
         mesh, done = (batch.surface.vertices, batch.surface.faces, stencils), 0
         while done < len(copies):
             done, *found, owners = _trace_copies(
                 matrices, copies, done, *mesh, self._points, self._starts, self._index, self._grid
             )
             yield Hits(*found), owners
-
-    def _may_see(self, matrices: Array, box: Array) -> Array:
-        """Whether each placing of a (2, 3) box reaches inside all the planes that bound the rays."""
-        x, y, cell, columns, rows, near, _ = self._grid
-        planes = np.array([[1, 0, -x], [-1, 0, x + cell * columns], [0, 1, -y], [0, -1, y + cell * rows], [0, 0, 1]])
-        turned = planes @ matrices
-        furthest = turned @ np.append(box.mean(axis=0), 1) + np.abs(turned[..., :3]) @ (box[1] - box[0]) / 2
-        return (furthest >= [0, 0, 0, 0, near]).all(axis=1)
 
 
 _recent: dict[tuple[object, ...], Rays] = {}
@@ -95,6 +87,28 @@ def rays_of(camera: Camera, offsets: Array = CENTRE) -> Rays:
     if len(_recent) > 2:
         del _recent[next(iter(_recent))]
     return _recent[key]
+
+
+@kernel
+def _within(matrices: Array, box: Array, grid: tuple[float, float, float, int, int, float, float]) -> Array:
+    """The placings of a (2, 3) box that reach inside all the planes that bound the rays."""
+    x, y, cell, columns, rows, near, _ = grid
+    planes = (
+        (1.0, 0.0, -x),
+        (-1.0, 0.0, x + cell * columns),
+        (0.0, 1.0, -y),
+        (0.0, -1.0, y + cell * rows),
+        (0.0, 0.0, 1.0),
+    )
+    inside = np.ones(len(matrices), np.bool_)
+    for copy in range(len(matrices)):
+        for index, (a, b, c) in enumerate(planes):
+            furthest = 0.0
+            for k in range(4):
+                along = a * matrices[copy, 0, k] + b * matrices[copy, 1, k] + c * matrices[copy, 2, k]
+                furthest += along if k == 3 else max(along * box[0, k], along * box[1, k])
+            inside[copy] &= furthest >= (near if index == 4 else 0.0)
+    return np.flatnonzero(inside)
 
 
 @kernel

@@ -23,9 +23,7 @@ class Stencils(NamedTuple):
 
 
 def stencils_of(surface: Surface, wanted: Array = SOLID) -> Stencils:
-    shapes = np.array([(0, 0) if own.labels is None else own.labels.shape for own in surface.materials])
-    sizes = shapes.prod(axis=1)
-    layout = np.column_stack([np.cumsum(sizes) - sizes, shapes])
+    layout = _layout(tuple((0, 0) if own.labels is None else own.labels.shape for own in surface.materials))
     uv = surface.texture_uv if surface.stencil_uv is None else surface.stencil_uv
     return Stencils(_packed(_stencilled(surface))[0], layout, surface.material, uv, surface.classes, wanted)
 
@@ -37,6 +35,12 @@ def classes_of(surface: Surface) -> Array:
 
 def _stencilled(surface: Surface) -> tuple[Material, ...]:
     return tuple(own for own in surface.materials if own.labels is not None)
+
+
+@lru_cache(maxsize=64)
+def _layout(shapes: tuple[tuple[int, ...], ...]) -> Array:
+    sizes = np.prod(shapes, axis=1)
+    return np.column_stack([np.cumsum(sizes) - sizes, shapes])
 
 
 @lru_cache(maxsize=64)

@@ -22,19 +22,19 @@ def _block(inputs: int, outputs: int, kernel: int) -> nn.Module:
 
 
 class Backbone(nn.Module):
-    """From (N, 3, H, W) sRGB values of 0 to 255, the features of a ResNet's stages 1, 3 and 4."""
+    """The features of a ResNet's stages 1, 3 and 4: from (N, 3, H, W) sRGB values of 0 to 255, or from so many
+    channels that are `encoded` already."""
 
-    def __init__(self, config: Config, pretrained: bool) -> None:
+    def __init__(self, config: Config, pretrained: bool, encoded: int = 0) -> None:
         super().__init__()
+        shape = {"out_indices": (1, 3, 4), "output_stride": config.stride, "in_chans": encoded or 3}
         try:
-            self.net = timm.create_model(
-                config.backbone, pretrained, features_only=True, out_indices=(1, 3, 4), output_stride=config.stride
-            )
+            self.net = timm.create_model(config.backbone, pretrained, features_only=True, **shape)
         except Exception as error:  # The hub's client has many kinds of error, and none that they all share.
             raise JobError(f"cannot get the backbone {config.backbone}: {error}") from error
         self.channels: list[int] = self.net.feature_info.channels()
-        self.mean = nn.Buffer(255 * torch.tensor(self.net.pretrained_cfg["mean"]).view(3, 1, 1))
-        self.std = nn.Buffer(255 * torch.tensor(self.net.pretrained_cfg["std"]).view(3, 1, 1))
+        mean, std = (255 * torch.tensor(self.net.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
+        self.mean, self.std = map(nn.Buffer, (torch.zeros(1), torch.ones(1)) if encoded else (mean, std))
 
     def forward(self, images: Tensor) -> list[Tensor]:
         return self.net(((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last))
@@ -70,9 +70,9 @@ class PyramidHead(nn.Module):
 
 
 class PSPNet(nn.Module):
-    def __init__(self, classes: int, config: Config, pretrained: bool) -> None:
+    def __init__(self, classes: int, config: Config, pretrained: bool, encoded: int = 0) -> None:
         super().__init__()
-        self.backbone = Backbone(config, pretrained)
+        self.backbone = Backbone(config, pretrained, encoded)
         self.head = PyramidHead(self.backbone.channels, classes, config)
         narrow = config.width // 2
         auxiliary = [_block(self.backbone.channels[1], narrow, 3), nn.Dropout2d(0.1), nn.Conv2d(narrow, classes, 1)]
