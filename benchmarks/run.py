@@ -5,7 +5,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-SUITES = ("speed", "fidelity", "fitting", "importing", "scan", "memory", "scaling", "shop", "panels")
+SUITES = ("speed", "fidelity", "fitting", "importing", "scan", "memory", "scaling", "shop", "panels", "rooms")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

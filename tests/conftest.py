@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from samples import SMALL
+from samples import ROOMS, SMALL
 from virtualdome.bodies.free import free_body
 from virtualdome.recipe import make_recipe
 from virtualdome_blender import render
@@ -22,6 +22,12 @@ def body():
 def dataset(tmp_path_factory):
     """Tests that change it work on a copy."""
     return render(make_recipe(SMALL), tmp_path_factory.mktemp("rendered") / "data", workers=1)
+
+
+@pytest.fixture(scope="session")
+def rooms(tmp_path_factory):
+    """One of each kind."""
+    return render(make_recipe(ROOMS), tmp_path_factory.mktemp("rooms") / "data", workers=1)
 
 
 @pytest.fixture

@@ -30,11 +30,18 @@ class Passes:
 
 
 def cycles_passes(surfaces, camera):
-    """`surfaces` by instance id. The object index is the instance, and the material index is the class."""
+    return cycles_views(surfaces, [camera])[0]
+
+
+def cycles_views(surfaces, cameras):
+    """`surfaces` by instance id. The object index is the instance, and the material index is the class. The cameras
+    share a lens, and Cycles keeps the scene from one to the next."""
+    camera = cameras[0]
     scene = bpy.data.scenes.new("oracle")
     scene.render.engine, scene.render.resolution_percentage = "CYCLES", 100
     scene.render.resolution_x, scene.render.resolution_y = width, height = camera.size
     scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = 1, 0.01, False
+    scene.cycles.max_bounces, scene.render.use_persistent_data = 0, True
     layer = scene.view_layers[0]
     layer.use_pass_z = layer.use_pass_object_index = layer.use_pass_material_index = True
     materials = [bpy.data.materials.new("class") for _ in range(max(s.classes.max() for s in surfaces.values()) + 1)]
@@ -53,11 +60,13 @@ def cycles_passes(surfaces, camera):
     lens.shift_x, lens.shift_y = ((width - 1) / 2 - camera.K[0, 2]) / width, (camera.K[1, 2] - (height - 1) / 2) / width
     scene.camera = bpy.data.objects.new("pinhole", lens)
     scene.collection.objects.link(scene.camera)
-    pose = np.block([[camera.R.T, camera.centre[:, None]], [np.zeros(3), 1]]) @ np.diag([1, -1, -1, 1])
-    scene.camera.matrix_world = Matrix(pose.tolist())
-    found = _render(scene, "Object", "Material", "Depth")
+    found = []
+    for camera in cameras:
+        pose = np.block([[camera.R.T, camera.centre[:, None]], [np.zeros(3), 1]]) @ np.diag([1, -1, -1, 1])
+        scene.camera.matrix_world = Matrix(pose.tolist())
+        found.append(Passes(*_render(scene, "Object", "Material", "Depth")))
     bpy.data.batch_remove([scene, *scene.objects, *(placed.data for placed in scene.objects), *materials])
-    return Passes(*found)
+    return found
 
 
 def scene_passes(camera, frame, classes):

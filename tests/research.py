@@ -10,3 +10,4 @@ PIZZA, ULTIMATUM, BAND = (
 POSE3 = RESEARCH / "panoptic/171026_pose3/Panoptic_GT_171026_pose3.npz"
 # Freely licensed samples: mocap/ (CMU), pose2sim/ (Pose2Sim's example) and makehuman/ (MakeHuman's assets).
 SAMPLES = Path(os.environ.get("VIRTUALDOME_SAMPLES", RESEARCH / "samples"))
+EXAMPLES = Path(__file__).parents[1] / "examples"

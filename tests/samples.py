@@ -18,6 +18,13 @@ SMALL = {
     "cameras": {"select": ["01_01", "09_05"], "size": [128, 96]},
     "people": {"count": [4, 5]},
 }
+ROOMS = {
+    "instants": 5,
+    "scene": {"kind": "room"},
+    "rooms": {"views": 2},
+    "cameras": {"size": [96, 72]},
+    "variation": {"enabled": False},
+}
 SMALL_TOML = (
     'seed = 1\ninstants = 4\n[cameras]\nselect = ["01_01", "09_05"]\nsize = [128, 96]\n[people]\ncount = [4, 5]\n'
 )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from research import SAMPLES
+from research import EXAMPLES, SAMPLES
 from samples import needs
 from virtualdome.errors import InputError
 from virtualdome.recipe import Furniture
@@ -22,7 +22,7 @@ from virtualdome.rooms.model import Spot
 from virtualdome.rooms.plans import PLANS
 from virtualdome.surface import join
 
-KENNEY = Furniture(SAMPLES / "furniture", Path(__file__).parents[1] / "examples/behind/kenney.csv")
+KENNEY = Furniture(SAMPLES / "furniture", EXAMPLES / "behind/kenney.csv")
 
 
 def rooms(catalogue, each):
@@ -82,8 +82,13 @@ def test_chairs_are_tucked_in_and_lamps_stand_on_nightstands(furnished):
             hosts = [own for own in room.items if own.role in hosts]
             if item.role == "chair" or (hosts and room.kind == "bedroom"):
                 counts[item.role] += 1
-                seen = (np.linalg.solve(own.spot.matrix[:, :3], (item.surface.vertices - own.spot.matrix[:, 3]).T) for own in hosts)
-                within = any((np.abs(local[:2].T) < own.model.size[:2] / 2).all(axis=1).any() for own, local in zip(hosts, seen))
+                seen = (
+                    np.linalg.solve(own.spot.matrix[:, :3], (item.surface.vertices - own.spot.matrix[:, 3]).T)
+                    for own in hosts
+                )
+                within = any(
+                    (np.abs(local[:2].T) < own.model.size[:2] / 2).all(axis=1).any() for own, local in zip(hosts, seen)
+                )
                 counts[item.role, "placed"] += within
     assert counts["chair", "placed"] > 0.9 * counts["chair"] > 50
     assert counts["table_lamp", "placed"] > 0.7 * counts["table_lamp"] > 15
@@ -106,9 +111,15 @@ def test_turned_boxes_overlap_as_their_meshes_do():
     rng = np.random.default_rng(0)
     for _ in range(60):
         sizes, spots = rng.uniform(0.2, 1, (2, 3)), [Spot(*rng.uniform(-0.5, 0.5, 3), rng.uniform(0, 7)) for _ in "ab"]
-        first, second = (trimesh.creation.box(size, np.vstack([spot.matrix, [0, 0, 0, 1]])) for size, spot in zip(sizes, spots))
-        expected = cross(first, second) or first.contains(second.vertices).any() or second.contains(first.vertices).any()
-        assert overlap(*(blocks(np.array([[-size / 2, size / 2]]), spot) for size, spot in zip(sizes, spots))) == expected
+        first, second = (
+            trimesh.creation.box(size, np.vstack([spot.matrix, [0, 0, 0, 1]])) for size, spot in zip(sizes, spots)
+        )
+        expected = (
+            cross(first, second) or first.contains(second.vertices).any() or second.contains(first.vertices).any()
+        )
+        assert (
+            overlap(*(blocks(np.array([[-size / 2, size / 2]]), spot) for size, spot in zip(sizes, spots))) == expected
+        )
 
 
 def write_furniture(folder, roles, unit=1.0):

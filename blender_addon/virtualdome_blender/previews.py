@@ -32,10 +32,10 @@ def preview_images(scene: Any) -> tuple[str, dict[str, Array], Sequence[str]]:
     job = plan(still_site(recipe, scene), scene.name) if recipe.scene.file else job_of(recipe)
     active = scene.camera and scene.camera.name
     camera, studio = next((own for own in job.cameras if own.name == active), job.cameras[0]), Studio(job)
-    station = studio.station(camera)
-    images, _ = studio.sample(
-        studio.snapshot(max(scene.frame_current - scene.frame_start, 0) // scene.frame_step), station
-    )
+    instant = max(scene.frame_current - scene.frame_start, 0) // scene.frame_step
+    snapshot = studio.snapshot(scene.virtualdome.room_number if recipe.scene.kind == "room" else instant)
+    station = studio.station(camera, snapshot.take)
+    images, _ = studio.sample(snapshot, station)
     return camera.name, {name: station.view.image(rows) for name, rows in images.items()}, job.scenery.classes
 
 
@@ -56,13 +56,17 @@ def unlabelled_in(scene: Any) -> list[tuple[str, str]]:
     return sorted({(material or name, bool(material)): (name, material) for name, material in sorted(found)}.values())
 
 
-def predictions_picture(samples: Sequence[tuple[Sample, Path]]) -> tuple[Array, Legend]:
-    """Each sample's image, beside its labels from the folder that `predict` wrote."""
-    labels = [read_label(folder / f"{sample.camera}.rgb.semantic.png") for sample, folder in samples]
-    tiles = [
-        ("", own) for (sample, _), found in zip(samples, labels) for own in (sample.image("rgb"), class_colours(found))
-    ]
-    return sheet(tiles, 2), _legend(np.concatenate(labels, axis=None), Dataset(samples[0][1]).header.classes)
+def predictions_picture(samples: Sequence[tuple[Sample, Path]], part: str = "rgb") -> tuple[Array, Legend]:
+    """The `part` of each sample, beside its labels and any layers from the folder that `predict` wrote."""
+    names = ["semantic", *(f"layer-{group}" for group in Dataset(samples[0][1]).header.groups)]
+    labels, tiles = [], []
+    for sample, folder in samples:
+        labels += [read_label(folder / f"{sample.camera}.{part}.{name}.png") for name in names]
+        pictures = [picture_of(part, sample.image(part)), *map(class_colours, labels[-len(names) :])]
+        tiles += [("", own) for own in pictures]
+    return sheet(tiles, len(names) + 1), _legend(
+        np.concatenate(labels, axis=None), Dataset(samples[0][1]).header.classes
+    )
 
 
 def _legend(labels: Array, classes: Sequence[str]) -> Legend:

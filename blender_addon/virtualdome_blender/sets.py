@@ -54,10 +54,7 @@ def add_dome(scene: Any, all_cameras: bool = False) -> None:
     if all(own.name in builtin and np.allclose(own.centre, builtin[own.name].centre, atol=1e-4) for own in rig):
         rig = whole
     surface, rules = build_dome(rig).surface, scene.virtualdome.rules
-    for old in [own for own in scene.objects if DOME in own]:
-        for index in reversed([index for index, rule in enumerate(rules) if rule.object == old]):
-            rules.remove(index)
-        remove_mesh(old.data)
+    remove_built(scene, DOME)
     for name in ("floor", "wall"):
         part = _compact(surface.part(surface.classes == CLASSES.index(name)))
         placed = add_surface(collection_named(scene, "Dome"), f"Dome {name}", part, lasting=True)
@@ -66,6 +63,18 @@ def add_dome(scene: Any, all_cameras: bool = False) -> None:
         rule.object, rule.label = placed, name
     scene.render.engine = "CYCLES"
     light_as_built(scene)
+
+
+def remove_built(scene: Any, mark: str) -> None:
+    """The objects that have this custom property, with their rules."""
+    rules = scene.virtualdome.rules
+    for old in [own for own in scene.objects if mark in own]:
+        for index in reversed([index for index, rule in enumerate(rules) if rule.object == old]):
+            rules.remove(index)
+        data = old.data
+        bpy.data.objects.remove(old)
+        if isinstance(data, bpy.types.Mesh) and not data.users:
+            remove_mesh(data)
 
 
 def clear_startup_objects(scene: Any) -> None:

@@ -88,6 +88,16 @@ def _grouped(own: Any, _: Any) -> None:
     _tidy(own, "group")
 
 
+def _scene_chosen(own: Any, _: Any) -> None:
+    if own.use_scene and own.rooms:
+        own.rooms = False
+
+
+def _rooms_chosen(own: Any, _: Any) -> None:
+    if own.use_scene == own.rooms:
+        own.use_scene = not own.rooms
+
+
 def _restyled(look: Any, _: Any) -> None:
     from virtualdome_blender.ui.people import restyle
 
@@ -190,7 +200,34 @@ class SceneSettings(PropertyGroup):
         name="Use the Open Scene",
         description="Render this scene, and not the set of the recipe that was loaded",
         default=True,
+        update=_scene_chosen,
         options=STILL,
+    )
+    rooms: BoolProperty(
+        name="New Room in Every Instant",
+        description="Render generated rooms, each with its own cameras, and not the open scene",
+        update=_rooms_chosen,
+        options=STILL,
+    )
+    room_kind: EnumProperty(
+        name="Kind",
+        description="The kind of room",
+        items=choices(
+            any="All in Turn: Living room, bedroom, kitchen, bathroom and office",
+            living_room="Living Room: A sofa, a television and often a dining table",
+            bedroom="Bedroom: A bed, a wardrobe and often a desk",
+            kitchen="Kitchen: Counters, appliances and a table",
+            bathroom="Bathroom: A toilet, a sink, and a bath or a shower",
+            office="Office: Desks and shelves",
+        ),
+        options=STILL,
+    )
+    room_number: IntProperty(
+        name="Number", description="Which room to build: the one that this instant would have", min=0, options=STILL
+    )
+    furniture: path_property("Furniture", "A folder of your own glTF or OBJ furniture")
+    class_map: path_property(
+        "Class Map", "Rows of a file and its class. If empty, classes.csv in the furniture's folder", folder=False
     )
     plates: path_property(
         "Plates", "Real backgrounds: a folder with an image, a video or a folder named after each camera"
@@ -299,6 +336,16 @@ class SceneSettings(PropertyGroup):
         "Dataset", "The folder to render into. // stands for the folder of this file", default="//dataset"
     )
     run: path_property("Run", "The folder for the trained model", default="//run")
+    model: EnumProperty(
+        name="Model",
+        description="What to train",
+        items=choices(
+            psp="Parser: PSPNet, which labels what is visible in a photo",
+            gss="Layers (GSS): Labels each group's layer from depth, hidden surfaces included",
+            dss="Baseline (DSS): The same network, trained on what is visible alone",
+        ),
+        options=STILL,
+    )
     preset: EnumProperty(
         name="Preset",
         description="The size of the model and of its training",
@@ -306,7 +353,7 @@ class SceneSettings(PropertyGroup):
             auto="Automatic: GPU if the trainer finds one, and otherwise CPU",
             cpu="CPU: A small model",
             gpu="GPU: A large model",
-            paper="Paper: PSPNet as published",
+            paper="Paper: As published",
         ),
         options=STILL,
     )

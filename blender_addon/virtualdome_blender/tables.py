@@ -64,6 +64,11 @@ def tables_of_scene(scene: Any, crowd: bool = False) -> dict[str, Any]:
             entries = [(draw, chosen) for draw in own.draws if draw.kind == kind and (chosen := _chosen(draw))]
             keys[f"variation.{kind}"] = [c | {n: _value(draw, n) for n in _effects(struct)} for draw, c in entries]
     tables: dict[str, Any] = _with_paths(json.loads(own.others or "{}"), lambda text: str(located(text)))
+    if use_scene:
+        tables.pop("rooms", None)
+    elif own.rooms:
+        tables = {name: value for name, value in tables.items() if name != "scene"}
+        keys |= {"scene.kind": "room", "cameras.plates": None} | {f"rooms.{k}": v for k, v in room_keys(own).items()}
     if tables.get("people", {}).get("replay"):
         del keys["people.count"], keys["people.motion"]
         keys["instants"] = None if own.whole else own.instants
@@ -72,6 +77,14 @@ def tables_of_scene(scene: Any, crowd: bool = False) -> dict[str, Any]:
         if value not in (None, "", [], {}):
             (tables.setdefault(table, {}) if table else tables)[name] = value
     return tables
+
+
+def room_keys(own: Any) -> dict[str, Any]:
+    """Those of a recipe's `rooms` that the panel sets."""
+    folder = {key: str(located(path)) for key, path in (("folder", own.furniture), ("classes", own.class_map)) if path}
+    return ({"kinds": [own.room_kind]} if own.room_kind != "any" else {}) | (
+        {"furniture": [folder]} if own.furniture else {}
+    )
 
 
 def save_recipe(scene: Any, path: Path) -> None:
@@ -105,10 +118,17 @@ def load_recipe(scene: Any, source: Path) -> None:
 
     for key, name in _PLAIN.items():
         setattr(own, name, shown(key))
-    people, own.use_scene = recipe.people, bool(shown("scene.file"))
+    people, own.rooms = recipe.people, recipe.scene.kind == "room"
+    own.use_scene = bool(shown("scene.file"))
+    if own.rooms:
+        shown("scene.kind")
+        own.room_kind = shown("rooms.kinds")[0] if len(recipe.rooms.kinds) == 1 else "any"
+        only = shown("rooms.furniture")[0] if len(recipe.rooms.furniture) == 1 else None
+        own.furniture = stored_path(only.folder) if only else ""
+        own.class_map = stored_path(only.classes) if only and only.classes else ""
     own.whole, own.instants, own.engine = not recipe.instants, shown("instants") or 50, shown("render.engine") or "auto"
     own.plates = stored_path(plates) if (plates := shown("cameras.plates")) else ""
-    own.crowd = bool(shown("people.count") or people.motion or not (own.use_scene or people.replay))
+    own.crowd = bool(shown("people.count") or people.motion or not (own.use_scene or own.rooms or people.replay))
     own.count, own.wardrobe = (
         people.range,
         stored_path(shown("people.wardrobe")[0]) if len(people.wardrobe) == 1 else "",

@@ -21,7 +21,8 @@ PALETTE[:43] = [
     (128, 0, 40), (255, 110, 220), (0, 110, 220), (0, 220, 220), (20, 40, 150), (110, 140, 255), (240, 130, 30),
     (200, 170, 0), (255, 215, 170), (190, 255, 235), (150, 110, 0), (210, 200, 255), (190, 70, 10), (255, 255, 120),
     (110, 0, 170), (170, 0, 110), (0, 110, 110), (220, 130, 255), (130, 160, 90), (170, 240, 40), (200, 130, 110),
-    (255, 60, 0), (20, 150, 30), (60, 170, 200), (80, 90, 0), (0, 230, 130), (90, 150, 150), (230, 0, 230), (90, 60, 130),
+    (255, 60, 0), (20, 150, 30), (60, 170, 200), (80, 90, 0), (0, 230, 130), (90, 150, 150), (230, 0, 230),
+    (90, 60, 130),
 ]  # fmt: skip
 PALETTE[255] = 255
 
@@ -32,7 +33,7 @@ def class_colours(labels: Array) -> Array:
 
 def picture_of(name: str, image: Array) -> Array:
     """(H, W, 3) sRGB that shows the part of this name."""
-    if name == "depth":
+    if name.partition("-")[0] in ("depth", "sensor"):
         nearness = 255 - cv2.normalize(image, None, 0, 220, cv2.NORM_MINMAX, cv2.CV_8U, (image > 0).astype(np.uint8))
         return cv2.applyColorMap(nearness, cv2.COLORMAP_MAGMA)[..., ::-1] * (image[..., None] > 0)
     if name == "instance":

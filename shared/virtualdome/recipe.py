@@ -225,8 +225,8 @@ class Recipe(Struct, frozen=True):
             "cameras.calibration and plates": self.cameras.calibration or self.cameras.plates,
             "people.replay": self.people.replay,
         }
-        for key, given in never_in_rooms.items():
-            if given and scene.kind == "room":
+        for key, stated in never_in_rooms.items():
+            if stated and scene.kind == "room":
                 raise ValueError(f'{key}: not for kind = "room", which makes its own rooms and cameras')
         if scene.file and scene.proxies:
             raise ValueError("scene.proxies: in a .blend, model them as objects")

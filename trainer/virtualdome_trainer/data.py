@@ -32,10 +32,6 @@ class Origin:
     series: str  # Folders of one series show the same place at the same instant.
     cutouts: list[Cutout]  # of a real set, once they are gathered
 
-    @property
-    def has_colour(self) -> bool:
-        return self.header.recipe.get("render", {}).get("engine") != "none"
-
     def common(self, stored: Array, path: Path) -> Array:
         """A label image in the common ids."""
         if stored.ndim != 2 or stored.dtype != np.uint8:
@@ -62,7 +58,7 @@ class Example:
         return self.colour(labels.shape), labels
 
     def colour(self, shape: tuple[int, ...]) -> Array:
-        if not self.origin.has_colour:
+        if not self.origin.header.has_colour:
             raise InputError(self.origin.root, 'has labels but no images, as it was rendered with engine = "none"')
         return self.sized(self.sample.image("rgb"), "rgb", shape)
 

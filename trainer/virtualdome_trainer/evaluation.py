@@ -14,7 +14,13 @@ from virtualdome_trainer.data import Example, Examples, read_examples
 from virtualdome_trainer.filling import filled_layers
 from virtualdome_trainer.frames import Frame
 from virtualdome_trainer.layer_metrics import Tally, depth_sums
-from virtualdome_trainer.layering import STATED_SLACK, groups_of, has_layer_depths, median_depth, read_frame, require_depths
+from virtualdome_trainer.layering import (
+    STATED_SLACK,
+    groups_of,
+    median_depth,
+    read_frame,
+    require_depths,
+)
 from virtualdome_trainer.metrics import confusion, measure
 from virtualdome_trainer.predictor import Predictor
 from virtualdome_trainer.runs import Layering
@@ -28,7 +34,9 @@ def evaluate(run: Path, data: Path, baseline: Path | None = None) -> Scores:
     """Also writes the scores to `run`/metrics.json. A layered run is compared with the `baseline`, if there is one."""
     predictor = Predictor(run)
     if predictor.run.layering:
-        scores: Scores = _layer_scores(Trial([predictor] if baseline is None else [Predictor(baseline), predictor], data))
+        scores: Scores = _layer_scores(
+            Trial([predictor] if baseline is None else [Predictor(baseline), predictor], data)
+        )
     elif baseline:
         raise InputError("--baseline", "is for runs of gss and dss")
     else:
@@ -46,7 +54,10 @@ class Trial:
         for own in predictors:
             if not own.run.layering:
                 raise InputError(own.folder, f"is a run of {own.run.model}, which has no layers")
-            if (own.run.classes, own.run.layering.groups) != (self.run.classes, cast(Layering, self.run.layering).groups):
+            if (own.run.classes, own.run.layering.groups) != (
+                self.run.classes,
+                cast(Layering, self.run.layering).groups,
+            ):
                 raise InputError(own.folder, f"has other classes or groups than {predictors[-1].folder}")
         layerings = [cast(Layering, own.run.layering) for own in predictors]
         self.examples: Examples = read_examples([data], self.run.classes, "val")
@@ -55,7 +66,7 @@ class Trial:
         self.unseen = [own for own in self.examples.items if own.instant >= seen]
         self.items = self.unseen or self.examples.items
         self._inputs = layerings[0].input if len({own.input for own in layerings}) == 1 else "both"
-        self._depths = self.run.config.layer_depth > 0 and has_layer_depths(origin)
+        self._depths = self.run.config.layer_depth > 0 and origin.header.has_layer_depths
         self.examples.gather_cutouts()
         frames = map(self.frame, self.items[:: len(self.items) // SAMPLED + 1])
         medians = [median_depth(own.depth) for own in frames if own.depth is not None]

@@ -11,7 +11,7 @@ from virtualdome.classes import VOID
 
 def filled_layers(visible: Array, members: Sequence[Sequence[int]]) -> Array:
     """(groups, H, W) from the visible labels and each group's class ids. The background takes the nearest background
-    label. Another group takes the nearest of its own and the background's, and as in DSS the background's means void."""
+    label. Another group takes the nearest of its own and the background's, of which the latter means void."""
     behind, layers = np.isin(range(256), members[0]), []
     for ids in members:
         own = np.isin(range(256), [label for label in ids if label != VOID])

@@ -19,7 +19,9 @@ VISIBLE, PRESENT, HIDDEN, UNTOUCHED = range(4)
 class Tally:
     """One method's matrices, in blocks that are independent of each other."""
 
-    def __init__(self, classes: Sequence[str], groups: Sequence[str], members: Sequence[Sequence[int]], blocks: int) -> None:
+    def __init__(
+        self, classes: Sequence[str], groups: Sequence[str], members: Sequence[Sequence[int]], blocks: int
+    ) -> None:
         self._names = [*classes, *(f"no {group}" for group in groups)]
         self._voids = len(classes) + np.arange(len(groups), dtype=np.int16)[:, None, None]
         self._group = np.full(256, -1)

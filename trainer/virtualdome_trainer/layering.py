@@ -11,7 +11,7 @@ from virtualdome.classes import UNKNOWN, VOID
 from virtualdome.errors import InputError, reading
 from virtualdome.tracing.groups import group_of_class
 from virtualdome_trainer.config import Config
-from virtualdome_trainer.data import Example, Examples, Origin
+from virtualdome_trainer.data import Example, Examples
 from virtualdome_trainer.frames import Frame
 from virtualdome_trainer.pasting import with_pastes
 from virtualdome_trainer.runs import Layering
@@ -54,7 +54,7 @@ def read_frame(
         own = with_pastes(example.colour(semantic.shape), semantic, origin.cutouts, rng)
         semantic, *layers = (origin.common(labels, sample.labels) for labels in (own.semantic, *own.layers))
         return Frame(semantic, np.array(layers), own.rgb, pasted=own.pasted)
-    if layer_depths and not has_layer_depths(origin):
+    if layer_depths and not origin.header.has_layer_depths:
         raise InputError(origin.root, "has no depths of its layers; render it with labels.layer_depths = true")
     semantic = example.labels()
 
@@ -68,17 +68,9 @@ def read_frame(
         semantic,
         np.array([example.sized(example.labels(f"layer-{own}"), f"layer-{own}", semantic.shape) for own in groups]),
         example.colour(semantic.shape) if inputs != "depth" else None,
-        metres("sensor" if has_sensor(origin) else "depth") if inputs != "rgb" else None,
+        metres("sensor" if origin.header.has_sensor else "depth") if inputs != "rgb" else None,
         np.array([metres(f"depth-{own}") for own in groups]) if layer_depths else None,
     )
-
-
-def has_sensor(origin: Origin) -> bool:
-    return bool(origin.header.recipe.get("sensor", {}).get("enabled"))
-
-
-def has_layer_depths(origin: Origin) -> bool:
-    return bool(origin.header.recipe.get("labels", {}).get("layer_depths"))
 
 
 def median_depth(depth: Array) -> float:

@@ -56,7 +56,7 @@ class Ground:
 
 
 def cutouts_of(rgb: Array, semantic: Array) -> Iterator[Cutout]:
-    """The mobile objects that show whole and stand on the ground. Those that touch, as rider and bicycle do, are one."""
+    """The mobile objects that show whole and stand on the ground. Those that touch, like rider and cycle, are one."""
     if (ground := Ground.of(rgb, semantic)) is None:
         return
     _, regions, boxes, _ = cv2.connectedComponentsWithStats(MOBILE[semantic].view(np.uint8))

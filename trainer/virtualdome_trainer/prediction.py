@@ -31,7 +31,9 @@ def predict(run: Path, images: Path, out: Path, depth: Path | None = None, depth
     for shot in tqdm(shots, desc="predicting", unit="image", delay=1):
         stem = shot.paths[0].stem
         done = out / f"{stem}.semantic.png"
-        if not (done.exists() and done.stat().st_mtime_ns > max(since, *(own.stat().st_ctime_ns for own in shot.paths))):
+        if not (
+            done.exists() and done.stat().st_mtime_ns > max(since, *(own.stat().st_ctime_ns for own in shot.paths))
+        ):
             given = shot.read()
             parts = predictor(*given)
             if layering:
@@ -59,7 +61,11 @@ def _begin(out: Path, header: Header, shots: list[Shot]) -> None:
     begun = Dataset(out).header if (out / "dataset.json").exists() else None
     if begun is None:
         parts = ["semantic", *(f"{kind}-{group}" for group in header.groups for kind in ("layer", "depth"))]
-        paths = (out / f"{shot.paths[0].stem}.{part}.png" for shot in shots for part in parts + ["layers"] * bool(header.groups))
+        paths = (
+            out / f"{shot.paths[0].stem}.{part}.png"
+            for shot in shots
+            for part in parts + ["layers"] * bool(header.groups)
+        )
         if taken := next(filter(Path.exists, paths), None):
             raise InputError(taken, "exists, and is not a prediction; choose another folder")
     elif begun.recipe or begun.atlas or (begun.classes, begun.groups) != (header.classes, header.groups):

@@ -54,7 +54,10 @@ class LayerScores(Scores):
         for label in dict.fromkeys(label for key in keys[1::-1] for label in own[key].class_iou):
             ious = (self.methods[name][key].class_iou.get(label) for key, name in columns)
             classes.append([label, *("" if iou is None else f"{iou:.3f}" for iou in ious)])
-        tables = [classes, *(self._summary([key for key in part if key in own]) for part in ([*TITLES][:3], [*TITLES][3:]))]
+        tables = [
+            classes,
+            *(self._summary([key for key in part if key in own]) for part in ([*TITLES][:3], [*TITLES][3:])),
+        ]
         lines = ["PA is pixel accuracy. mIoU is mean IoU, with half its 95% interval."]
         if self.hidden_depth_error is not None:
             lines.append(f"hidden layers' depth: {self.hidden_depth_error:.1%} mean error")

@@ -59,7 +59,9 @@ def find_shots(images: Path, inputs: str, depths: Path | None, unit: float | Non
     if depths and not depths.is_dir() and len(paths) == 1:
         return [Shot(paths[0], depths, unit)]
     source = depths or (images if images.is_dir() else images.parent)
-    partners = {_camera(path): path for path in _images(source, ".sensor.png", ".depth.png") if depths or path not in paths}
+    partners = {
+        _camera(path): path for path in _images(source, ".sensor.png", ".depth.png") if depths or path not in paths
+    }
     if lone := [path for path in paths if _camera(path) not in partners]:
         raise InputError(lone[0], "has no depth image of the same stem; name that file or its folder with --depth")
     return [Shot(path, partners[_camera(path)], unit) for path in paths]

@@ -48,8 +48,16 @@ def settings_of(model: str, preset: str | None, overrides: Mapping[str, Any], so
 
 def _initialise(task: Task, source: Path) -> None:
     """Take every weight of the run `source` that has a place of its shape."""
-    if (backbone := read_run(source).config.backbone) != task.run.config.backbone:
-        raise InputError(source, f"has the backbone {backbone}, not {task.run.config.backbone}; use the same preset")
+    old, new = read_run(source), task.run
+    if bool(old.layering) != bool(new.layering):
+        raise InputError(source, f"is a run of {old.model}, whose weights have no place in {new.model}")
+    if old.layering and new.layering and old.model == "gss" and old.layering.groups != new.layering.groups:
+        own = ", ".join(old.layering.groups)
+        raise InputError(source, f"has the groups {own}, which are not the data's or have other classes")
+    unet = old.layering and old.config.network == "unet"
+    for key in ["network", "channels"] * bool(old.layering) + ["backbone"] * (not unet):
+        if (had := getattr(old.config, key)) != (has := getattr(new.config, key)):
+            raise InputError(source, f"has the {key} {had}, not {has}; use the same preset and settings")
     networks = torch.nn.ModuleDict(task.networks)
     shapes = {name: value.shape for name, value in networks.state_dict().items()}
     weights = read_checkpoint(source, "weights")

@@ -23,11 +23,30 @@ class BuildDome(InObjectMode, bpy.types.Operator):
 
         add_dome(context.scene, self.all_cameras)
         context.scene.virtualdome.use_scene = True
-        if context.area and context.area.type == "VIEW_3D":  # So that one sees in from outside.
-            space = context.space_data
-            space.shading.show_backface_culling = True
-            space.region_3d.view_location, space.region_3d.view_distance = (0, 0, 1.2), 11
+        _look_in(context)
         return "Built the dome"
+
+
+class BuildRoom(InObjectMode, bpy.types.Operator):
+    """Build a furnished, lit and labelled room with its cameras, in place of the one that was built before"""
+
+    bl_idname, bl_label = "virtualdome.build_room", "Build Room"
+
+    def run(self, context: Any) -> str:
+        from virtualdome_blender.rooms import add_room
+
+        own, kind = context.scene.virtualdome, add_room(context.scene)
+        own.use_scene = not own.rooms
+        _look_in(context)
+        return f"Built room {own.room_number}: {kind.replace('_', ' ')}"
+
+
+def _look_in(context: Any) -> None:
+    """Through the near walls, from outside."""
+    if context.area and context.area.type == "VIEW_3D":
+        space = context.space_data
+        space.shading.show_backface_culling = True
+        space.region_3d.view_location, space.region_3d.view_distance = (0, 0, 1.2), 11
 
 
 class ImportRig(InObjectMode, bpy.types.Operator, ImportHelper):
@@ -99,14 +118,11 @@ class VIRTUALDOME_PT_set(Panel, bpy.types.Panel):
         warming.begin()
         if not own.use_scene:
             box = layout.box()
-            paragraph(
-                box,
-                context,
-                "The recipe that was loaded has its own set and cameras, so this scene is not rendered.",
-                "INFO",
-            )
+            cause = "Each instant has its own room" if own.rooms else "The recipe that was loaded has its own set"
+            paragraph(box, context, f"{cause} and cameras, so this scene is not rendered.", "INFO")
             box.prop(own, "use_scene", toggle=True)
         main_button(layout, BuildDome.bl_idname, icon="MESH_ICOSPHERE")
+        layout.operator(BuildRoom.bl_idname, icon="HOME")
         paragraph(layout, context, "Or use the scene as it is. Every camera that is enabled in renders takes pictures.")
         row = layout.row(align=True)
         row.operator(ImportRig.bl_idname, icon="IMPORT")
@@ -114,6 +130,19 @@ class VIRTUALDOME_PT_set(Panel, bpy.types.Panel):
         layout.prop(own, "plates", placeholder="Optional")
         if own.plates:
             layout.operator(ShowPlates.bl_idname, icon="IMAGE_BACKGROUND")
+
+
+class VIRTUALDOME_PT_rooms(Panel, bpy.types.Panel):
+    bl_label, bl_parent_id, bl_options = "Rooms", "VIRTUALDOME_PT_set", {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: Any, context: Any, own: Any) -> None:
+        layout.prop(own, "room_kind")
+        layout.prop(own, "room_number")
+        layout.prop(own, "furniture", placeholder="Optional")
+        if own.furniture:
+            layout.prop(own, "class_map", placeholder="classes.csv")
+        layout.use_property_split = False
+        layout.prop(own, "rooms")
 
 
 class VIRTUALDOME_PT_lens(Panel, bpy.types.Panel):
@@ -134,4 +163,7 @@ class VIRTUALDOME_PT_lens(Panel, bpy.types.Panel):
             column.prop(lens, "distortion", index=index, text=name)
 
 
-CLASSES = (BuildDome, ImportRig, ShowPlates, ExportRig, VIRTUALDOME_PT_set, VIRTUALDOME_PT_lens)
+CLASSES = (
+    *(BuildDome, BuildRoom, ImportRig, ShowPlates, ExportRig),
+    *(VIRTUALDOME_PT_set, VIRTUALDOME_PT_rooms, VIRTUALDOME_PT_lens),
+)

@@ -20,9 +20,11 @@ def _results(task: tasks.Task, command: list[str], run: Path, dataset: Path) -> 
 
     samples = Dataset(dataset).samples()[-2:]
     yield task.command(*command, "evaluate", run, "--data", dataset)
+    layering = json.loads((run / "run.json").read_text()).get("layering")
+    part = "depth" if layering and layering["input"] == "depth" else "rgb"
     for index, sample in enumerate(samples):
-        yield task.command(*command, "predict", run, sample.path("rgb.png"), "--out", task.folder / str(index))
-    picture, legend = predictions_picture([(s, task.folder / str(index)) for index, s in enumerate(samples)])
+        yield task.command(*command, "predict", run, sample.path(f"{part}.png"), "--out", task.folder / str(index))
+    picture, legend = predictions_picture([(s, task.folder / str(index)) for index, s in enumerate(samples)], part)
     thumbnails.show("results", picture, "Images, and the model's labels", legend)
     scores = json.loads((run / "metrics.json").read_text())
     seen = ", which it was trained on" * scores["is_training_data"]
@@ -39,16 +41,17 @@ def _inputs(context: Any) -> tuple[list[str], Path, Path]:
 
 
 class Train(Operator, bpy.types.Operator):
-    """Train a model that labels photos, on the rendered dataset, in the background. An unfinished run is resumed"""
+    """Train a model that labels images, on the rendered dataset, in the background. An unfinished run is resumed"""
 
     bl_idname, bl_label, bl_options = "virtualdome.train", "Train Model", set[str]()
 
     def run(self, context: Any) -> None:
         own, (command, run, dataset) = context.scene.virtualdome, _inputs(context)
         options = ["--preset", own.preset] * (own.preset != "auto") + ["--steps", str(own.steps)] * bool(own.steps)
+        model = own.model
 
         def steps(task: tasks.Task) -> tasks.Steps:
-            yield task.command(*command, "train", "psp", "--data", dataset, "--out", run, *options)
+            yield task.command(*command, "train", model, "--data", dataset, "--out", run, *options)
             return (yield from _results(task, command, run, dataset))
 
         tasks.start("train", steps)
@@ -71,7 +74,7 @@ class VIRTUALDOME_PT_train(Panel, bpy.types.Panel):
         if not preferences(context).python:
             paragraph(layout, context, "Training needs a Python that has virtualdome[train].")
         layout.prop(preferences(context), "python", text="Python")
-        for name in ("run", "preset", "steps"):
+        for name in ("run", "model", "preset", "steps"):
             layout.prop(own, name)
         if not tasks.draw_task(layout, context, "train"):
             begun = (located(own.run) / "checkpoint.safetensors").exists()

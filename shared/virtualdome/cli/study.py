@@ -1,4 +1,4 @@
-"""`study`: the experiments of Seeing Behind Things from one file. Its data, both networks, the tables and the figures."""
+"""`study`: the experiments of Seeing Behind Things from one file: data, both networks, tables and figures."""
 
 import tomllib
 from pathlib import Path
@@ -46,7 +46,9 @@ def read_study(path: Path) -> Study:
 def run_study(path: Path, out: Path) -> None:
     """Run it again to resume."""
     study = read_study(path)
-    sources = {name: path.parent / Path(own).expanduser() for name, own in ({"train": study.train} | study.test).items()}
+    sources = {
+        name: path.parent / Path(own).expanduser() for name, own in ({"train": study.train} | study.test).items()
+    }
     recipes = {name: read_recipe(own) for name, own in sources.items() if not own.is_dir()}
     for recipe in recipes.values():
         if missing := [own.folder for own in recipe.rooms.furniture if not own.folder.is_dir()]:

@@ -43,7 +43,10 @@ def check_dataset(dataset: Dataset) -> dict[Sample, list[str]]:
 def check_sample(sample: Sample, header: Header) -> list[str]:
     forms = {name: (label.dtype, label.channels) for name, label in LABELS.items()}
     forms |= {f"layer-{group}": (np.uint8, ()) for group in header.groups}
-    if header.recipe["render"]["engine"] != "none":
+    forms |= {f"depth-{group}": (np.uint16, ()) for group in header.groups if header.has_layer_depths}
+    if header.has_sensor:
+        forms["sensor"] = (np.uint16, ())
+    if header.has_colour:
         forms["rgb"] = (np.uint8, (3,))
     try:
         with reading(sample.path("json")):
@@ -87,6 +90,16 @@ def _image_faults(images: dict[str, Array], header: Header) -> Iterator[str]:
         wrong[f"layer-{group}.png and semantic.png disagree"] = _among(semantic, ["void", *members], header) & (
             layer != semantic
         )
+        if header.has_layer_depths:
+            depth = images[f"depth-{group}"]
+            wrong[f"depth-{group}.png and layer-{group}.png disagree"] = ((depth > 0) != (layer != VOID)) & (
+                layer != UNKNOWN
+            )
+            wrong[f"depth-{group}.png and depth.png disagree"] = np.where(
+                _among(semantic, members, header), depth != images["depth"], (depth > 0) & (depth < images["depth"])
+            )
+    if header.has_sensor:
+        wrong["sensor.png has depth where depth.png has none"] = (images["sensor"] > 0) & (images["depth"] == 0)
     yield from (f"{fault} ({pixels.sum()} pixels)" for fault, pixels in wrong.items() if pixels.any())
 
 

@@ -66,25 +66,29 @@ def built_site(recipe: Recipe, stage_of: Callable[[Surface], Stage], renderer: s
 
 def room_site(recipe: Recipe, stage_of: Callable[[Surface], Stage], source: Path | str) -> Site:
     """Generated rooms. They have no people unless the recipe asks for them."""
-    people, labels, size = recipe.people, recipe.labels, recipe.cameras.size or DOME_SIZE
+    people, labels = recipe.people, recipe.labels
     if strange := [name for name in labels.instances if name not in FURNITURE]:
         raise InputError(f"{source}: labels.instances", unknown("class of furniture", strange[0], FURNITURE))
     recipe = with_values(
         recipe,
-        cameras={"size": size},
+        cameras={"size": recipe.cameras.size or DOME_SIZE},
         people={"count": people.count or (ROOM_COUNT if people.motion else (0, 0))},
         render={"engine": recipe.render.engine or "fast"},
         labels={"instances": labels.instances or list(FURNITURE), "layer_depths": labels.layer_depths is not False},
     )
+    house = house_of(recipe, source, stage_of)
+    groups = GROUPS | ({"people": PEOPLE} if recipe.people.range[1] else {})
+    scenery = Set(NO_SET, CLASSES, groups, house.room(0)[0].space)
+    return Site(recipe, house, scenery, selected(house.lenses, recipe, source), 2 * LONGEST)
+
+
+def house_of(recipe: Recipe, source: Path | str, stage_of: Callable[[Surface], Stage] | None = None) -> House:
+    own = recipe.rooms
     catalogue, cameras = (
-        read_catalogue(recipe.rooms.furniture, recipe.rooms.furniture_share),
-        lenses(recipe.rooms, size),
+        read_catalogue(own.furniture, own.furniture_share),
+        lenses(own, recipe.cameras.size or DOME_SIZE),
     )
-    house = House(recipe.rooms, catalogue, cameras, recipe.seed, str(source), stage_of)
-    scenery = Set(
-        NO_SET, CLASSES, GROUPS | ({"people": PEOPLE} if recipe.people.range[1] else {}), house.room(0)[0].space
-    )
-    return Site(recipe, house, scenery, selected(cameras, recipe, source), 2 * LONGEST)
+    return House(own, catalogue, cameras, recipe.seed, str(source), stage_of)
 
 
 def selected(rig: Sequence[Camera], recipe: Recipe, source: Path | str) -> list[Camera]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from virtualdome.arrays import Array
 from virtualdome.casting.figure import Figure, Person
-from virtualdome.classes import UNKNOWN, VOID
+from virtualdome.classes import VOID
 from virtualdome.dataset import Sample
 from virtualdome.dataset.record import Record, record_of
 from virtualdome.dataset.writing import adding
@@ -143,7 +143,6 @@ class Studio:
         groups = self._job.groups
         images = {f"layer-{group}": layer for group, layer in zip(groups, view.layers)}
         if self._job.recipe.labels.layer_depths:
-            for group, layer, depth in zip(groups, view.layers, view.layer_depths):
-                known = np.where((layer == UNKNOWN) & (view.labels["depth"] == 0), np.inf, depth)
-                images[f"depth-{group}"] = depth_steps(known, view.camera, view.depth_unit)
+            for group, depth in zip(groups, view.layer_depths):
+                images[f"depth-{group}"] = depth_steps(depth, view.camera, view.depth_unit)
         return images

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from virtualdome.arrays import Array
 from virtualdome.rooms.catalogue import Catalogue
 from virtualdome.rooms.collision import NOTHING, blocks, overlap
 from virtualdome.rooms.joinery import Joiner
@@ -103,7 +104,7 @@ class Arranger(Joiner):
                 place = np.clip(shares, -1, 1) * slack
                 heights = host.model.heights(place + foot)
                 if np.ptp(heights) < LEVEL:
-                    yield host.spot.at(*place.tolist(), float(heights.max()))
+                    yield host.spot.at(place[0], place[1], float(heights.max()))
 
         return self.place(item, spots(), intrude=True)
 
@@ -140,7 +141,7 @@ class Arranger(Joiner):
         return Spot(x, y, 0, np.pi / 2 * (self.one_of(0, 1, 2, 3) if squared else self.between(0, 4)))
 
 
-def _foot(model: Model) -> np.ndarray:
+def _foot(model: Model) -> Array:
     """(5, 2) points under the part of a model that it stands on."""
     vertices = model.surface.vertices
     base = vertices[vertices[:, 2] < 0.01, :2]

@@ -105,7 +105,8 @@ def _informative(room: Room, scout: Scout, count: int, rng: np.random.Generator)
             scores.append(np.log(np.maximum(shares / NOTICED, 1)))
             if len(poses) == CANDIDATES * count:
                 break
-    worth, chosen = scout.worth.copy(), []
+    worth = scout.worth.copy()
+    chosen: list[Pose] = []
     while poses and len(chosen) < count:
         best = int(np.argmax(np.array(scores) @ worth))
         chosen.append(poses.pop(best))

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from tqdm import tqdm
@@ -52,25 +52,31 @@ def read_catalogue(folders: Sequence[Furniture], share: float) -> Catalogue:
         if left := [name for name in names if name not in mapped]:
             more = f", and {len(left) - LISTED} more" * (len(left) > LISTED)
             print(f"note: not in the class map, and left out: {', '.join(left[:LISTED])}{more}", file=sys.stderr)
+        read = []
         for name, (kind, turn) in tqdm(sorted(mapped.items()), desc="furniture", unit="file", delay=2):
-            model = read_model(own.folder / name, turn)
-            if (faces := faces + len(model.surface.faces)) > MOST_FACES:
+            read.append((kind, read_model(own.folder / name, turn)))
+            if (faces := faces + len(read[-1][1].surface.faces)) > MOST_FACES:
                 raise InputError(own.folder, f"takes the furniture past the limit of {MOST_FACES:,} faces in all")
-            models.setdefault(_role(kind, model), []).append(model)
+        unit = _unit(read)
+        for kind, model in read:
+            models.setdefault(min(_roles(kind), key=partial(_unlikeness, unit * model.size)), []).append(model)
     return Catalogue(models, share)
 
 
-def _role(kind: str, model: Model) -> str:
-    """Of a class's roles, the one whose proportions are most like the model's."""
-    roles = [build.__name__ for build in BY_CLASS[kind]] if kind in BY_CLASS else [kind]
-    return min(roles, key=lambda role: float(np.abs(_proportions(model.size) - _usual_proportions(role)).sum()))
+def _roles(kind: str) -> list[str]:
+    return [build.__name__ for build in BY_CLASS[kind]] if kind in BY_CLASS else [kind]
 
 
-def _proportions(size: Array) -> Array:
-    return np.log(size / np.linalg.norm(size) + 0.1)
+def _unit(models: Sequence[tuple[str, Model]]) -> float:
+    """The power of ten that makes a folder's models about life size."""
+    ratios = [np.mean([_usual_size(role).max() for role in _roles(kind)]) / own.size.max() for kind, own in models]
+    return float(10 ** np.rint(np.median(np.log10(ratios))))
+
+
+def _unlikeness(size: Array, role: str) -> float:
+    return float(np.abs(np.log((size + 0.1) / (_usual_size(role) + 0.1))).sum())
 
 
 @cache
-def _usual_proportions(role: str) -> Array:
-    sizes = [Catalogue().draw(role, Joiner(np.random.default_rng(seed))).size for seed in range(9)]
-    return _proportions(np.median(sizes, axis=0))
+def _usual_size(role: str) -> Array:
+    return np.median([Catalogue().draw(role, Joiner(np.random.default_rng(seed))).size for seed in range(9)], axis=0)

@@ -30,6 +30,8 @@ def read_model(path: Path, turn: float) -> Model:
         raise InputError(path, "has a face without its vertex, or a vertex that is not a finite number")
     surface = join([_surface(mesh, path.suffix.lower() == ".obj") for mesh in meshes])
     surface = surface.moved(Spot(0, 0, 0, np.radians(180 + turn)).matrix[:, :3] @ FROM_Y_UP, np.zeros(3))
+    corners = np.sort(np.unique(surface.vertices, axis=0, return_inverse=True)[1].ravel()[surface.faces], axis=1)
+    surface = surface.part(np.sort(np.unique(corners, axis=0, return_index=True)[1]))  # Glass is often there twice.
     triangles = surface.vertices[surface.faces].astype(float)
     if np.sort(np.ptp(triangles, axis=(0, 1)))[1] <= 0:
         raise InputError(path, "has no area")

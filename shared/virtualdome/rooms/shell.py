@@ -1,6 +1,7 @@
 """An empty room: floor, ceiling and walls, with doors and windows let into them. It is a rectangle or an L."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -57,7 +58,7 @@ class Shell:
         slabs = np.array([[[-20, -20, -1], [20, 20, 0]], [[-20, -20, self.height], [20, 20, 9]]])
         return np.concatenate([*behind, blocks(slabs, Spot(0, 0))])
 
-    @property
+    @cached_property
     def surface(self) -> Surface:
         return join(list(self.parts.values()))
 
@@ -71,7 +72,7 @@ def build_shell(width: float, depth: float, windows: int, rng: np.random.Generat
         corners[2:3] = [(x, inner_y), (inner_x, inner_y), (inner_x, y)]
     outline = np.array(corners)
     walls = [
-        Wall(Spot(*start.tolist(), 0, float(np.arctan2(way[1], way[0]))), float(np.abs(way).sum()))
+        Wall(Spot(start[0], start[1], 0, float(np.arctan2(way[1], way[0]))), float(np.abs(way).sum()))
         for start, way in zip(outline, np.roll(outline, -1, axis=0) - outline)
     ]
     openings: list[Opening] = []
@@ -89,7 +90,9 @@ def build_shell(width: float, depth: float, windows: int, rng: np.random.Generat
     flat, faces = np.pad(outline, ((0, 0), (0, 1))), ear_triangles(outline)
     parts = {
         "ceiling": patch(flat + np.array([0, 0, height]), faces[:, ::-1], CLASSES.index("ceiling"), WHITE, SKYLIGHT),
-        "floor": patch(flat, faces, CLASSES.index("floor"), j.wood, _flooring(j), texture_uv=outline[faces] / 2.4),
+        "floor": patch(
+            flat, faces, CLASSES.index("floor"), 0.1 + 0.8 * j.wood, _flooring(j), texture_uv=outline[faces] / 2.4
+        ),
     }
     parts = {name: replace(own, vertices=own.vertices.round(4)) for name, own in parts.items()}
     return Shell(outline, height, walls, openings, parts | {name: join(own) for name, own in pieces.items() if own})
@@ -121,7 +124,7 @@ def _plaster(wall: Wall, openings: list[Opening], height: float, paint: Array) -
         [0, *(x for own in openings for x in (own.left, own.right)), wall.length],
     )
     spans = [(left, right, 0.0, height) for left, right in zip(edges[::2], edges[1::2])]
-    spans += [(own.left, own.right, *rise) for own in openings for rise in ((0, own.low), (own.high, height))]
+    spans += [(own.left, own.right, low, high) for own in openings for low, high in ((0, own.low), (own.high, height))]
     for left, right, low, high in spans:
         if high > low:
             _sheet(j, np.array([left, 0, low]), np.array([right - left, 0, 0]), np.array([0, 0, high - low]), paint)

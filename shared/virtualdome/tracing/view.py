@@ -83,7 +83,9 @@ class View:
         labels = {name: rows * (~unknown).reshape(-1, *[1] * (rows.ndim - 1)) for name, rows in self.labels.items()}
         labels["semantic"][unknown] = UNKNOWN
         layers = [np.where(unknown, np.uint8(UNKNOWN), self.layers[0]), *self.layers[1:]]
-        return replace(self, depth=np.where(masked, occluders, self.depth), labels=labels, layers=layers)
+        depths = [np.where(unknown, np.float32(np.inf), self.layer_depths[0]), *self.layer_depths[1:]]
+        depth = np.where(masked, occluders, self.depth)
+        return replace(self, depth=depth, labels=labels, layers=layers, layer_depths=depths)
 
     def _trace(self, subject: Subject) -> list[Hits]:
         surface, found = subject.surface, []

@@ -18,7 +18,7 @@ from virtualdome_trainer.augmentation import degrade
 from virtualdome_trainer.config import LAYERED_PRESETS, Config
 from virtualdome_trainer.data import Example, Examples
 from virtualdome_trainer.grouping import Grouping, weighted_entropy
-from virtualdome_trainer.layering import has_sensor, read_frame, survey_layers
+from virtualdome_trainer.layering import read_frame, survey_layers
 from virtualdome_trainer.models.encoding import CHANNELS, FOCAL, TYPICAL, log_depth
 from virtualdome_trainer.models.layered import LayeredNet
 from virtualdome_trainer.models.pspnet import resize
@@ -72,7 +72,7 @@ class Layered(Task):
         if rgb is not None:
             people = np.isin(range(256), [index for index, name in enumerate(run.classes) if name in PEOPLE])
             rgb = degrade(rgb, people[frame.semantic], rng)
-        if depth is not None and not has_sensor(example.origin) and rng.random() < config.noisy:
+        if depth is not None and not example.origin.header.has_sensor and rng.random() < config.noisy:
             sensor = Sensor(True, rng.uniform(0, 0.003), max(rng.uniform(-0.05, 0.12), 0), (0.0, np.inf))
             depth = sensed(depth, FOCAL * min(own.size), sensor, rng)
         # The logits are half the size, and each answers for one of its four pixels.
