@@ -8,21 +8,21 @@ import torch
 
 from virtualdome_trainer.filling import filled_layers
 from virtualdome_trainer.frames import Frame, scaling, warped_depth
-from virtualdome_trainer.grouping import Grouping
+from virtualdome_trainer.grouping import Grouping, Weights
 from virtualdome_trainer.layer_metrics import Tally, depth_sums
 
 CLASSES = ["void", "floor", "wall", "chair", "stool", "table"]
 GROUPS = {"background": ["floor", "wall"], "chairs": ["chair", "stool"], "tables": ["table"]}
 VOID, FLOOR, WALL, CHAIR, STOOL, TABLE = range(6)
-CLOSED, EVEN = Grouping(GROUPS, CLASSES, open_background=False), torch.ones(256)
+CLOSED, PAPER = Grouping(GROUPS, CLASSES, open_background=False), Weights(0.5, 0.5, 0.5)
 
 
 def pixel(*probabilities):
     return torch.tensor([p for own in probabilities for p in own]).log().view(1, -1, 1, 1)
 
 
-def loss(logits, visible, layers, weights=EVEN):
-    return CLOSED.loss(logits, torch.tensor([[[visible]]]), torch.tensor(layers).view(1, 3, 1, 1), 0.5, weights).item()
+def loss(logits, visible, layers, weights=PAPER):
+    return CLOSED.loss(logits, torch.tensor([[[visible]]]), torch.tensor(layers).view(1, 3, 1, 1), weights).item()
 
 
 def read(found):
@@ -46,16 +46,22 @@ def test_the_visible_group_has_full_weight_and_hidden_or_absent_ones_have_lambda
 
 def test_what_is_unknown_has_no_loss_and_no_gradient():
     logits = LOGITS.clone().requires_grad_()
-    found = CLOSED.loss(logits, torch.tensor([[[TABLE]]]), torch.tensor([255, 255, TABLE]).view(1, 3, 1, 1), 0.5, EVEN)
+    found = CLOSED.loss(logits, torch.tensor([[[TABLE]]]), torch.tensor([255, 255, TABLE]).view(1, 3, 1, 1), PAPER)
     found.backward()
     assert found.item() == pytest.approx(-log(0.3) - log(0.75)) and not logits.grad[0, 3:8].any()
     assert loss(LOGITS, 255, [255, 255, 255]) == 0
 
 
-def test_a_class_weight_scales_the_terms_whose_truth_it_is():
-    weights = EVEN.index_fill(0, torch.tensor([STOOL]), 3)
-    expected = -3 * (log(0.5) + log(0.3)) - 0.5 * (log(0.9) + log(0.25))
-    assert loss(LOGITS, STOOL, [FLOOR, STOOL, VOID], weights) == pytest.approx(expected)
+def test_absent_groups_hidden_ones_and_the_hidden_background_may_weigh_differently():
+    expected = -log(0.5) - log(0.3) - 4 * log(0.9)
+    assert loss(LOGITS, STOOL, [FLOOR, STOOL, VOID], Weights(2, 3, 4)) == pytest.approx(expected - 2 * log(0.25))
+    assert loss(LOGITS, STOOL, [FLOOR, STOOL, TABLE], Weights(2, 3, 4)) == pytest.approx(expected - 3 * log(0.75))
+
+
+def test_a_groups_logit_takes_in_its_classes_but_not_its_void():
+    found = CLOSED.pooled(LOGITS).exp().flatten()
+    assert found[:3].tolist() == pytest.approx([0.2, 0.5 * 0.4, 0.3 * 0.75])
+    assert torch.equal(found[3:], LOGITS.exp().flatten()[3:])
 
 
 def test_gss_shows_the_best_groups_best_class_even_if_its_void_is_better():

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from virtualdome.errors import unknown
 
 Count = Annotated[int, Meta(ge=1)]
+Weight = Annotated[float, Meta(ge=0, le=1000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
@@ -36,10 +37,10 @@ class Config(msgspec.Struct, frozen=True):
     channels: Annotated[int, Meta(ge=4, le=256)] = 64  # of the U-Net's first level
     input: Literal["auto", "depth", "rgb", "both"] = "auto"
     side: Annotated[int, Meta(ge=16, le=2048)] = 240  # pixels; larger images are shrunk to this shorter side
-    hidden: Annotated[float, Meta(ge=0)] = 0.5  # lambda: the weight of a group that is hidden or absent
-    balance: Share = 0.0  # a class's weight is its frequency to the power of minus this
+    lambdas: tuple[Weight, Weight, Weight] = (0.5, 0.5, 0.5)  # of an absent group, a hidden one, and hidden background
+    balance: Share = 0.0  # a pixel's weight is its visible class's frequency to the power of minus this
     noisy: Share = 0.0  # the share of exact depth images that are given a sensor's faults
-    layer_depth: Annotated[float, Meta(ge=0)] = 0.0  # the weight of the head that predicts each layer's depth
+    layer_depth: Weight = 0.0  # the weight of the head that predicts each layer's depth
     holdout: Annotated[float, Meta(ge=0, lt=1)] = 0.05  # the share of a dataset's last instants kept for `evaluate`
 
 
@@ -51,7 +52,7 @@ PRESETS = {
     "gpu": Config(width=256, steps=20_000, **_ADAMW),
     "paper": Config(),
 }
-_LAYERED: dict[str, Any] = {"rate": 5e-4, "zoom": (1.0, 1.3), "balance": 0.3, "noisy": 0.25}
+_LAYERED: dict[str, Any] = {"rate": 5e-4, "zoom": (1.0, 1.3), "balance": 0.3, "noisy": 0.25, "lambdas": (1, 1.5, 0.5)}
 LAYERED_PRESETS = {
     "cpu": replace(PRESETS["cpu"], channels=32, side=120, steps=20_000, **_LAYERED),
     "gpu": replace(PRESETS["gpu"], steps=60_000, **_LAYERED),

@@ -5,12 +5,21 @@ it has one, and its classes. DSS has one channel for each class id.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from virtualdome.classes import UNKNOWN, VOID
+
+
+class Weights(NamedTuple):
+    """The paper has one lambda for all three."""
+
+    absent: float
+    hidden: float
+    hidden_background: float
 
 
 class Grouping(nn.Module):
@@ -27,15 +36,22 @@ class Grouping(nn.Module):
             group[ids], places[index, ids] = index, torch.arange(len(ids))
         self.group, self.places = nn.Buffer(group, persistent=False), nn.Buffer(places, persistent=False)
 
-    def loss(self, logits: Tensor, visible: Tensor, layers: Tensor, hidden: float, weights: Tensor) -> Tensor:
-        """Equations 3 to 5, summed over the pixels: CE(p) + sum over groups of w CE(q), where w is 1 if the group is
-        visible and `hidden` if it is hidden or absent. `weights` (256,) scale each term by its true class."""
+    def pooled(self, outputs: Tensor) -> Tensor:
+        """GSS's logits from its last convolution. A group is a union of unlike classes, which no linear function picks
+        out well, so its logit in p also takes the soft maximum of its classes' logits."""
+        p, *qs = outputs.split(self.sizes, dim=1)
+        best = [q[:, min(index, 1) :].logsumexp(1) for index, q in enumerate(qs)]
+        return torch.cat([p + torch.stack(best, 1), *qs], 1)
+
+    def loss(self, logits: Tensor, visible: Tensor, layers: Tensor, weights: Weights) -> Tensor:
+        """Equations 3 to 5 at each (N, H, W) pixel: CE(p) + sum over groups of w CE(q), where w is 1 if the group is
+        visible, and otherwise lambda. What is unknown adds nothing."""
         p, *qs = logits.split(self.sizes, dim=1)
         shown = self.group[visible]
-        total = weighted_entropy(p, shown, weights[visible])
+        total = entropy(p, shown)
         for index, (q, layer) in enumerate(zip(qs, layers.unbind(1))):
-            share = torch.where(shown == index, 1.0, hidden)
-            total = total + weighted_entropy(q, self.places[index][layer], share * weights[layer])
+            unseen = torch.where(layer == VOID, weights.absent, weights.hidden if index else weights.hidden_background)
+            total = total + torch.where(shown == index, 1.0, unseen) * entropy(q, self.places[index][layer])
         return total
 
     def read_grouped(self, logits: Tensor) -> tuple[Tensor, Tensor]:
@@ -56,9 +72,9 @@ class Grouping(nn.Module):
         return _best(logits[:, every], every), torch.stack(present, 1)
 
 
-def weighted_entropy(logits: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
-    """The sum over the pixels whose truth is known."""
-    return (functional.cross_entropy(logits, truth, ignore_index=UNKNOWN, reduction="none") * weights).sum()
+def entropy(logits: Tensor, truth: Tensor) -> Tensor:
+    """The cross-entropy at each pixel; 0 where its truth is unknown."""
+    return functional.cross_entropy(logits, truth, ignore_index=UNKNOWN, reduction="none")
 
 
 def _best(logits: Tensor, ids: list[int]) -> Tensor:

@@ -17,7 +17,7 @@ from virtualdome.sensor import sensed
 from virtualdome_trainer.augmentation import degrade
 from virtualdome_trainer.config import LAYERED_PRESETS, Config
 from virtualdome_trainer.data import Example, Examples
-from virtualdome_trainer.grouping import Grouping, weighted_entropy
+from virtualdome_trainer.grouping import Grouping, Weights, entropy
 from virtualdome_trainer.layering import read_frame, survey_layers
 from virtualdome_trainer.models.encoding import CHANNELS, FOCAL, TYPICAL, log_depth
 from virtualdome_trainer.models.layered import LayeredNet
@@ -40,7 +40,6 @@ class Layered(Task):
         self.networks = {"layers": LayeredNet(CHANNELS[own.input], self.outputs(), depths, run.config, pretrained)}
         shares = torch.tensor(own.shares)
         weights = shares.clamp(min=RAREST) ** -run.config.balance
-        weights[VOID] = weights.min()  # In the layers it is the commonest of all.
         self.weights = functional.pad(weights / (weights @ shares), (0, 256 - len(shares)))
 
     @abstractmethod
@@ -48,7 +47,7 @@ class Layered(Task):
 
     @abstractmethod
     def error(self, logits: Tensor, visible: Tensor, layers: Tensor) -> Tensor:
-        """Summed over the pixels."""
+        """At each pixel."""
 
     @abstractmethod
     def read(self, logits: Tensor) -> tuple[Tensor, Tensor]: ...
@@ -86,7 +85,7 @@ class Layered(Task):
         self.grouping, self.weights = self.grouping.to(visible.device), self.weights.to(visible.device)
         outputs, depths = self.networks["layers"](batch["image"])
         errors = [
-            weight * self.error(_at(logits, visible.shape[1:]), visible, layers)
+            weight * (self.weights[visible] * self.error(_at(logits, visible.shape[1:]), visible, layers)).sum()
             for logits, weight in zip(outputs, (1, config.auxiliary))
         ]
         loss = torch.stack(errors).sum() / (visible != UNKNOWN).sum().clamp(min=1)
@@ -119,10 +118,10 @@ class Grouped(Layered):
         return sum(self.grouping.sizes)
 
     def error(self, logits: Tensor, visible: Tensor, layers: Tensor) -> Tensor:
-        return self.grouping.loss(logits, visible, layers, self.run.config.hidden, self.weights)
+        return self.grouping.loss(self.grouping.pooled(logits), visible, layers, Weights(*self.run.config.lambdas))
 
     def read(self, logits: Tensor) -> tuple[Tensor, Tensor]:
-        return self.grouping.read_grouped(logits)
+        return self.grouping.read_grouped(self.grouping.pooled(logits))
 
 
 class Direct(Layered):
@@ -131,7 +130,7 @@ class Direct(Layered):
 
     def error(self, logits: Tensor, visible: Tensor, layers: Tensor) -> Tensor:
         """Equation 1."""
-        return weighted_entropy(logits, visible, self.weights[visible])
+        return entropy(logits, visible)
 
     def read(self, logits: Tensor) -> tuple[Tensor, Tensor]:
         return self.grouping.read_direct(logits)
