@@ -170,6 +170,8 @@ def test_what_a_model_cannot_use_is_refused(runs, rooms, dataset, tmp_path):
         train("gss", [dataset.root], tmp_path / "run", "cpu", TINY | {"channels": 12}, init=runs / "gss")
     with pytest.raises(InputError, match="channels"):
         train("gss", [rooms.root], tmp_path / "run", "cpu", TINY, init=runs / "gss")
+    with pytest.raises(InputError, match="input is a setting of gss and dss"):
+        train("psp", [rooms.root], tmp_path / "run", "cpu", {"input": "depth"})
     broken = Dataset(with_header(rooms, tmp_path / "data")).samples()[3]
     shutil.copy(broken.path("layer-background.png"), broken.path("layer-big.png"))
     with pytest.raises(InputError, match=r"layer-big\.png: has '\w+', which is not in its group"):

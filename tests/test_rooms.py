@@ -8,6 +8,8 @@ import bpy
 import cv2
 import numpy as np
 import pytest
+import trimesh
+from PIL import Image
 
 from oracles import cycles_views
 from samples import ROOMS, contents, run
@@ -103,6 +105,28 @@ def test_people_are_a_group_of_their_own_and_keep_out_of_the_furniture(tmp_path)
     for item in room.items:
         local = ((points - item.spot.matrix[:, 3]) @ item.spot.matrix[:, :3])[:, None]
         assert not ((local > item.model.boxes[:, 0] + 0.03) & (local < item.model.boxes[:, 1] - 0.03)).all(axis=2).any()
+
+
+def test_the_holes_of_a_cut_out_texture_are_holes_in_the_labels(panels, tmp_path):
+    areas, corners = [], np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], float)
+    for mode in ("OPAQUE", "MASK"):
+        stripes = np.full((16, 16, 4), 255, np.uint8)
+        stripes[:, ::2, 3] = 0
+        material = trimesh.visual.material.PBRMaterial(baseColorTexture=Image.fromarray(stripes), alphaMode=mode)
+        card = trimesh.Trimesh(
+            corners, [[0, 1, 2], [0, 2, 3]], visual=trimesh.visual.TextureVisuals(corners[:, :2], material)
+        )
+        (folder := tmp_path / mode).mkdir()
+        card.export(folder / "card.glb")
+        (folder / "classes.csv").write_text("card,mirror")
+        table = {"kinds": "bathroom", "furniture": folder, "furniture_share": 1, "views": 12, "poses": 12}
+        dataset = render(recipe(instants=2, rooms=table, render={"engine": "none"}), tmp_path / f"{mode} data")
+        areas.append(sum((own.image("semantic") == CLASSES.index("mirror")).sum() for own in dataset.samples()))
+        assert check_dataset(dataset) == {}
+    assert areas[0] > 500 and 0.4 < areas[1] / areas[0] < 0.6
+    panels.virtualdome.room_kind, panels.virtualdome.furniture = "bathroom", str(folder)
+    bpy.ops.virtualdome.build_room()
+    assert not any(material.virtualdome.labels for material in bpy.data.materials)
 
 
 def test_fast_colour_is_near_cycles(rooms, tmp_path):

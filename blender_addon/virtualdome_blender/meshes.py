@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from virtualdome.images import to_srgb
-from virtualdome.surface import Material, Surface
+from virtualdome.surface import OWN, Material, Surface
 from virtualdome_blender.images import float_image, label_image, packed_image
 from virtualdome_blender.nodes import add_node, all_nodes, new_material
 
@@ -79,7 +79,7 @@ def _material(name: str, source: Material, lasting: bool) -> Any:
     if source.labels is not None and not source.labels.all():  # The same texels are holes as in the labels.
         cut = texture(np.dstack([source.labels > 0] * 3), interpolation="Closest")
         shader = add_node(material, "MixShader", cut, add_node(material, "BsdfTransparent"), shader)
-    if source.labels is not None and lasting:
+    if source.labels is not None and lasting and OWN not in source.labels:
         material.virtualdome.labels = label_image(f"{name} labels", source.labels)
     add_node(material, "OutputMaterial", shader)
     return material

@@ -12,6 +12,7 @@ from virtualdome.wardrobe import dress
 from virtualdome_blender import settings
 from virtualdome_blender.people.avatars import add_avatar
 from virtualdome_blender.previews import preview_images
+from virtualdome_blender.rooms import add_room
 from virtualdome_blender.sets import add_dome
 
 
@@ -23,6 +24,7 @@ def load_kernels() -> None:
 def rehearse() -> None:
     """In a Blender of its own."""
     settings.register()
+    add_room(bpy.data.scenes.new("Room"))
     add_avatar(scene := bpy.context.scene)
     poses = perform(walk, free_body(), np.random.default_rng(0)).clips[0].parameters(free_body(), slice(3))
     retarget(Event(30, 3, [named_track(KEYPOINTS, free_body().keypoints(poses))]), free_body())

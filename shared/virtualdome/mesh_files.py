@@ -24,8 +24,8 @@ def read_scene(path: Path) -> Any:
             raise ValueError(f"not a mesh, or truncated ({error})") from error
 
 
-def texture_of(mesh: Any) -> Array | None:
-    """(h, w, 3) sRGB."""
+def texture_of(mesh: Any, mode: str = "RGB") -> Array | None:
+    """(h, w, channels) sRGB."""
     material = getattr(mesh.visual, "material", None)
     image = getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
-    return None if image is None or min(image.size) <= 2 else np.array(image.convert("RGB"))
+    return None if image is None or min(image.size) <= 2 else np.array(image.convert(mode))

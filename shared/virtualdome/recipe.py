@@ -303,6 +303,8 @@ def make_recipe(table: dict[str, Any], folder: Path = Path(), source: Path | str
             _refuse_unknown_keys(entry, Source, source)
         return entries
 
+    if isinstance(sensor := table.get("sensor"), dict):  # Whoever describes a sensor wants it.
+        table = table | {"sensor": {"enabled": True} | sensor}
     table = table | {"stated": _refuse_unknown_keys(table, Recipe, source)}
     if isinstance(
         people := table.get("people"), dict
@@ -319,8 +321,6 @@ def make_recipe(table: dict[str, Any], folder: Path = Path(), source: Path | str
         folders = [own if isinstance(own, dict) else {"folder": own} for own in listed(rooms.get("furniture", []))]
         kinds = {"kinds": listed(rooms["kinds"])} if "kinds" in rooms else {}
         table = table | {"rooms": rooms | kinds | {"furniture": folders}}
-    if isinstance(sensor := table.get("sensor"), dict):  # Whoever describes a sensor wants it.
-        table = table | {"sensor": {"enabled": True} | sensor}
     for name, key, kind in _LISTS:
         entries = table[name].get(key) if isinstance(table.get(name), dict) else None
         for entry in entries if isinstance(entries, list) else ():

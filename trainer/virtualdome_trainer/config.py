@@ -44,6 +44,7 @@ class Config(msgspec.Struct, frozen=True):
     holdout: Annotated[float, Meta(ge=0, lt=1)] = 0.05  # the share of a dataset's last instants kept for `evaluate`
 
 
+LAYERED_KEYS = Config.__struct_fields__[Config.__struct_fields__.index("network") :]
 _ADAMW: dict[str, Any] = {"optimiser": "adamw", "rate": 6e-4, "head_rate": 4.0, "decay": 0.02, "detail": True}
 PRESETS = {
     "cpu": Config(

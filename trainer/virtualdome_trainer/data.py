@@ -123,6 +123,8 @@ def read_examples(folders: Sequence[Path], classes: Sequence[str] | None = None,
 
 def _open(folder: Path, split: str) -> tuple[Header, Sequence[tuple[int, Sample | Street]]]:
     if (folder / "dataset.json").exists() or (streets := find_streets(folder, split)) is None:
+        if folder.is_dir() and not (folder / "dataset.json").exists():
+            raise InputError(folder, "has no dataset.json, and is not laid out as Cityscapes or CamVid is")
         dataset = Dataset(folder)
         return dataset.header, [(int(sample.folder.name), sample) for sample in dataset.samples()]
     return Header(FORMAT, CLASSES, {name: list(own) for name, own in GROUPS.items()}), list(enumerate(streets))

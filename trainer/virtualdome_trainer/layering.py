@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from virtualdome.arrays import Array
@@ -105,7 +106,7 @@ def survey_layers(config: Config, examples: Examples) -> tuple[Layering, list[Ex
         images = zip(("semantic", *(f"layer-{own}" for own in groups)), (frame.semantic, *frame.layers), allowed)
         counts = []
         for name, image, fitting in images:
-            counts.append(np.bincount(image.ravel(), minlength=256))
+            counts.append(cv2.calcHist([image], [0], None, [256], [0, 256]).ravel())
             if len(wrong := np.flatnonzero(counts[-1] * ~fitting)):
                 cause = "which is in no group" if name == "semantic" else "which is not in its group"
                 raise InputError(example.sample.path(f"{name}.png"), f"has {examples.classes[wrong[0]]!r}, {cause}")
@@ -114,7 +115,7 @@ def survey_layers(config: Config, examples: Examples) -> tuple[Layering, list[Ex
         return frame.semantic.shape, counts[0][: len(examples.classes)], bool(counts[1][VOID]), median
 
     shapes, counts, gaps, medians = zip(*examples.each(look))
-    if not (total := np.sum(counts, axis=0)).any():
+    if not (total := np.sum(counts, axis=0, dtype=float)).any():
         raise InputError(examples.origins[0].root, "has no labelled pixel")
     depths = _usual_depths(examples, np.array(medians)) if inputs != "rgb" or config.layer_depth else None
     shape = np.median(shapes, axis=0)

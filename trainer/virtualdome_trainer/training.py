@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from virtualdome.errors import InputError, reading, unknown
-from virtualdome_trainer.config import Config, overridden
+from virtualdome_trainer.config import LAYERED_KEYS, LAYERED_PRESETS, Config, overridden
 from virtualdome_trainer.data import read_examples
 from virtualdome_trainer.loop import fit
 from virtualdome_trainer.runs import CHECKPOINT, Run, begin_run, read_checkpoint, read_run
@@ -43,6 +43,8 @@ def settings_of(model: str, preset: str | None, overrides: Mapping[str, Any], so
     if preset not in presets:
         raise InputError(source or "--preset", unknown("preset", preset, presets))
     with reading(source or "--set"):
+        if presets is not LAYERED_PRESETS and (idle := [key for key in overrides if key in LAYERED_KEYS]):
+            raise ValueError(f"{idle[0]} is a setting of gss and dss, and not of {model}")
         return overridden(presets[preset], overrides)
 
 

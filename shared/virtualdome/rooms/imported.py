@@ -13,7 +13,7 @@ from virtualdome.images import to_linear
 from virtualdome.mesh_files import read_scene, texture_of
 from virtualdome.rooms.model import Model, Spot
 from virtualdome.sets.shapes import bisected
-from virtualdome.surface import PLAIN, Surface, join, patch
+from virtualdome.surface import OWN, PLAIN, Surface, join, patch
 from virtualdome.wardrobe.textures import Texture, material_of, reduced
 
 MOST_FACES, CELLS = 500_000, 7  # of one file; and the collision boxes along each of its sides
@@ -38,17 +38,25 @@ def read_model(path: Path, turn: float) -> Model:
     return Model.of(surface, _boxes(triangles))
 
 
-def _surface(mesh: Any, is_srgb: bool) -> Surface:
-    material, image, uv = getattr(mesh.visual, "material", None), texture_of(mesh), getattr(mesh.visual, "uv", None)
+def _surface(mesh: Any, is_obj: bool) -> Surface:
+    """Texels that are less than half opaque are holes, as between a plant's leaves, unless all are."""
+    material, image, uv = (
+        getattr(mesh.visual, "material", None),
+        texture_of(mesh, "RGBA"),
+        getattr(mesh.visual, "uv", None),
+    )
     if material is None:
         colour = mesh.visual.vertex_colors[:, :3] if mesh.visual.kind == "vertex" else np.full(3, 160)
     else:
         colour = getattr(material, "baseColorFactor", getattr(material, "diffuse", None) if image is None else None)
         colour = np.full(3, 255) if colour is None else colour[:3]
-    tint = (to_linear(colour) if is_srgb else colour / 255).clip(0, 0.85)
+    tint = (to_linear(colour) if is_obj else colour / 255).clip(0, 0.85)
     if image is None or uv is None:
         return patch(mesh.vertices, mesh.faces, 0, tint, PLAIN)
-    return patch(mesh.vertices, mesh.faces, 0, tint, material_of(Texture(reduced(image))), texture_uv=uv[mesh.faces])
+    solid = reduced(image[..., 3].copy()) > 127
+    cut = (is_obj or material.alphaMode in ("MASK", "BLEND")) and solid.any() and not solid.all()
+    texture = Texture(reduced(image[..., :3].copy()), solid * np.uint8(OWN) if cut else None)
+    return patch(mesh.vertices, mesh.faces, 0, tint, material_of(texture), texture_uv=uv[mesh.faces])
 
 
 def _boxes(triangles: Array) -> Array:
