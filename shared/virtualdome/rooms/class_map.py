@@ -44,7 +44,7 @@ def read_class_map(path: Path, names: Sequence[str]) -> dict[str, tuple[str, flo
 
 
 def _rows(path: Path) -> list[tuple[str, ...]]:
-    """Three cells of each: those under the headings, if it has them, or else of the first columns that are in use."""
+    """Three cells of each: from the first columns that are in use, in the order of any headings."""
     text = _plain(read_text(path, limit_mb=4))
     try:
         rows = csv.reader(text.splitlines(), delimiter=max(",;\t", key=text.count), skipinitialspace=True)
@@ -53,7 +53,7 @@ def _rows(path: Path) -> list[tuple[str, ...]]:
         raise InputError(path, str(error)) from error
     columns, blank = [own for own in zip_longest(*cells, fillvalue="") if any(own)], ("",) * len(cells)
     if top := next((index for index, row in enumerate(cells, start=1) if {"file", "class"} <= {*row}), 0):
-        columns = [next((own for own in columns if own[top - 1] == name), blank) for name in HEADINGS]
+        columns.sort(key=lambda own: (*HEADINGS, own[top - 1]).index(own[top - 1]))
     return list(zip(*[*columns, blank, blank][:3]))
 
 

@@ -1,6 +1,5 @@
 """PSPNet (Zhao et al., 2017): a dilated ResNet, and a head that pools it over a pyramid of regions."""
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -26,6 +25,8 @@ class Backbone(nn.Module):
     channels that are `encoded` already."""
 
     def __init__(self, config: Config, pretrained: bool, encoded: int = 0) -> None:
+        import timm  # It takes seconds, and the U-Net does without.
+
         super().__init__()
         shape = {"out_indices": (1, 3, 4), "output_stride": config.stride, "in_chans": encoded or 3}
         try:

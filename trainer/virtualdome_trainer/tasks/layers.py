@@ -45,6 +45,9 @@ class Layered(Task):
     @abstractmethod
     def outputs(self) -> int: ...
 
+    def logits(self, outputs: Tensor, size: tuple[int, ...]) -> Tensor:
+        return _at(outputs, size)
+
     @abstractmethod
     def error(self, logits: Tensor, visible: Tensor, layers: Tensor) -> Tensor:
         """At each pixel."""
@@ -83,15 +86,15 @@ class Layered(Task):
     def losses(self, batch: dict[str, Tensor]) -> Iterator[tuple[str, Tensor]]:
         visible, layers, config = batch["visible"].long(), batch["layers"].long(), self.run.config
         self.grouping, self.weights = self.grouping.to(visible.device), self.weights.to(visible.device)
-        outputs, depths = self.networks["layers"](batch["image"])
+        (outputs, depths), size = self.networks["layers"](batch["image"]), visible.shape[1:]
         errors = [
-            weight * (self.weights[visible] * self.error(_at(logits, visible.shape[1:]), visible, layers)).sum()
-            for logits, weight in zip(outputs, (1, config.auxiliary))
+            weight * (self.weights[visible] * self.error(self.logits(own, size), visible, layers)).sum()
+            for own, weight in zip(outputs, (1, config.auxiliary))
         ]
         loss = torch.stack(errors).sum() / (visible != UNKNOWN).sum().clamp(min=1)
         if depths is not None:
             known = batch["depths"] > 0
-            misses = (_at(depths, visible.shape[1:]) - log_depth(batch["depths"])).abs() * known
+            misses = (_at(depths, size) - log_depth(batch["depths"])).abs() * known
             loss = loss + config.layer_depth * (misses.sum((0, 2, 3)) / known.sum((0, 2, 3)).clamp(min=500)).mean()
         yield "layers", loss
 
@@ -99,10 +102,10 @@ class Layered(Task):
         """Depths are in metres."""
         self.grouping = self.grouping.to(image.device)
         outputs, depths = self.networks["layers"](image)
-        visible, layers = (own[0] for own in self.read(resize(outputs[0].float(), size)))
+        visible, layers = (own[0] for own in self.read(self.logits(outputs[0], size)))
         parts = {"semantic": visible} | {f"layer-{name}": own for name, own in zip(self.layering.groups, layers)}
         if depths is not None:
-            metres = TYPICAL * resize(depths.float(), size)[0].exp()
+            metres = TYPICAL * _at(depths, size)[0].exp()
             shown = self.grouping.group[visible.long()][None]
             front = metres.gather(0, shown)
             if self.layering.input != "rgb":
@@ -117,11 +120,14 @@ class Grouped(Layered):
     def outputs(self) -> int:
         return sum(self.grouping.sizes)
 
+    def logits(self, outputs: Tensor, size: tuple[int, ...]) -> Tensor:
+        return _at(self.grouping.pooled(outputs.float().contiguous()), size)
+
     def error(self, logits: Tensor, visible: Tensor, layers: Tensor) -> Tensor:
-        return self.grouping.loss(self.grouping.pooled(logits), visible, layers, Weights(*self.run.config.lambdas))
+        return self.grouping.loss(logits, visible, layers, Weights(*self.run.config.lambdas))
 
     def read(self, logits: Tensor) -> tuple[Tensor, Tensor]:
-        return self.grouping.read_grouped(self.grouping.pooled(logits))
+        return self.grouping.read_grouped(logits)
 
 
 class Direct(Layered):
@@ -142,4 +148,6 @@ def stacked(rgb: Array | None, depth: Array | None) -> Array:
 
 
 def _at(maps: Tensor, size: tuple[int, ...]) -> Tensor:
-    return (maps.float() if maps.shape[2:] == size else resize(maps.float(), size)).contiguous()
+    """With each channel in one piece, which makes the work on a group's few channels far faster."""
+    maps = maps.float().contiguous()
+    return maps if maps.shape[2:] == size else resize(maps, size)
