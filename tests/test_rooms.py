@@ -226,5 +226,10 @@ def test_the_panel_renders_a_new_room_in_every_instant(panels, tmp_path):
     dataset = render_scene(tmp_path / "data")
     assert len(dataset.samples()) == 4 and dataset.header.recipe["rooms"]["kinds"] == ["bathroom"]
     assert np.array_equal(preview_images(panels)[1]["layer-big"], dataset.samples()[2].image("layer-big"))
+    assert (
+        dataset.samples()[0].image("depth").shape
+        == (panels.render.resolution_y, panels.render.resolution_x)
+        == (48, 64)
+    )
     own.use_scene = True
     assert not own.rooms and recipe_of(panels).scene.kind == "blend"

@@ -96,6 +96,9 @@ def _scene_chosen(own: Any, _: Any) -> None:
 def _rooms_chosen(own: Any, _: Any) -> None:
     if own.use_scene == own.rooms:
         own.use_scene = not own.rooms
+    render = own.id_data.render
+    if own.rooms and (render.resolution_x, render.resolution_y, render.resolution_percentage) == (1920, 1080, 100):
+        render.resolution_x, render.resolution_y = 388, 288  # in place of a new file's, as Build Room sets it
 
 
 def _restyled(look: Any, _: Any) -> None:

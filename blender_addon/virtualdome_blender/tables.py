@@ -13,6 +13,7 @@ from virtualdome.classes import UNLABELLED
 from virtualdome.errors import InputError, reading
 from virtualdome.files import replacing
 from virtualdome.recipe import (
+    DOME_SIZE,
     Choice,
     LightDraw,
     MaterialDraw,
@@ -22,6 +23,7 @@ from virtualdome.recipe import (
     read_recipe,
     stated_tables,
 )
+from virtualdome_blender.cameras import render_size
 from virtualdome_blender.settings import groups_of, located, plays_whole_timeline
 
 # The keys that are one property each.
@@ -68,7 +70,9 @@ def tables_of_scene(scene: Any, crowd: bool = False) -> dict[str, Any]:
         tables.pop("rooms", None)
     elif own.rooms:
         tables = {name: value for name, value in tables.items() if name != "scene"}
-        keys |= {"scene.kind": "room", "cameras.plates": None} | {f"rooms.{k}": v for k, v in room_keys(own).items()}
+        keys |= {"scene.kind": "room", "cameras.plates": None, "cameras.size": list(render_size(scene))} | {
+            f"rooms.{k}": v for k, v in room_keys(own).items()
+        }
     if tables.get("people", {}).get("replay"):
         del keys["people.count"], keys["people.motion"]
         keys["instants"] = None if own.whole else own.instants
@@ -122,6 +126,11 @@ def load_recipe(scene: Any, source: Path) -> None:
     own.use_scene = bool(shown("scene.file"))
     if own.rooms:
         shown("scene.kind")
+        render = scene.render
+        (render.resolution_x, render.resolution_y), render.resolution_percentage = (
+            shown("cameras.size") or DOME_SIZE,
+            100,
+        )
         own.room_kind = shown("rooms.kinds")[0] if len(recipe.rooms.kinds) == 1 else "any"
         only = shown("rooms.furniture")[0] if len(recipe.rooms.furniture) == 1 else None
         own.furniture = stored_path(only.folder) if only else ""

@@ -35,7 +35,12 @@ _offered: list[tuple[str, str, str]] = []  # Blender does not keep the strings o
 
 
 def _parts(_: Any, context: Any) -> list[tuple[str, str, str]]:
-    groups = groups_of(context.scene.virtualdome.classes)
+    own = context.scene.virtualdome
+    groups = [*groups_of(own.classes)]
+    if own.rooms:
+        from virtualdome.rooms.classes import GROUPS
+
+        groups = [*GROUPS, *["people"] * own.crowd]
     _offered[:] = PARTS + [
         (f"layer-{name}", f"Layer: {name}", "The group alone, with what is hidden") for name in groups
     ]
