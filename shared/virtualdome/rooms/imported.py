@@ -54,7 +54,7 @@ def _surface(mesh: Any, is_obj: bool) -> Surface:
     if image is None or uv is None:
         return patch(mesh.vertices, mesh.faces, 0, tint, PLAIN)
     solid = reduced(image[..., 3].copy()) > 127
-    cut = (is_obj or material.alphaMode in ("MASK", "BLEND")) and solid.any() and not solid.all()
+    cut = (is_obj or getattr(material, "alphaMode", "") in ("MASK", "BLEND")) and solid.any() and not solid.all()
     texture = Texture(reduced(image[..., :3].copy()), solid * np.uint8(OWN) if cut else None)
     return patch(mesh.vertices, mesh.faces, 0, tint, material_of(texture), texture_uv=uv[mesh.faces])
 
