@@ -255,3 +255,11 @@ def test_the_trainer_runs_in_the_chosen_interpreter_and_shows_its_results(panels
     preferences(bpy.context).python = sys.prefix
     ops.train()
     assert "Mean IoU" in tasks.tasks["train"].message and thumbnails.shown["results"].picture.shape == (194, 258, 3)
+
+
+def test_the_panel_trains_gss_and_shows_its_layers(panels, rooms, tmp_path):
+    own, preferences(bpy.context).python = panels.virtualdome, sys.prefix
+    own.dataset, own.run, own.steps, own.preset, own.model = str(rooms.root), str(tmp_path), 2, "cpu", "gss"
+    ops.train()
+    assert "Mean IoU" in tasks.tasks["train"].message
+    assert thumbnails.shown["results"].picture.shape == (2 * 74 - 2, 7 * 98 - 2, 3)

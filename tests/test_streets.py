@@ -101,7 +101,7 @@ def test_seams_lie_on_unchanged_labels_too():
 
 
 def test_both_networks_train_on_both_sets_and_are_scored_on_the_same_pastes(sets):
-    tiny = {"channels": 4, "steps": 2, "batch": 2, "crop": 48, "pretrained": False}
+    tiny = {"steps": 2, "batch": 2, "crop": 48, "pretrained": False}
     for model in ("gss", "dss", "psp"):
         train(model, [sets / "camvid", sets / "cityscapes"], sets / model, "cpu", tiny)
     first, again = (evaluate(sets / "gss", sets / "camvid", sets / "dss") for _ in range(2))
