@@ -100,6 +100,7 @@ def test_the_measures_of_four_pixels():
     assert (found["present_without_void"].class_iou, found["present_without_void"].pixel_accuracy) == (solid, 6 / 7)
     assert found["present_with_void"].pixel_accuracy == 8 / 11 and found["present_without_void"].mean_iou == 0.5
     assert found["hidden_objects"].class_iou == {"chair": 1 / 2} and "visible_untouched" not in found
+    assert found["hidden_objects_lenient"].class_iou == {"chair": 1}
     assert found["hidden_background"].class_iou == {"floor": 1 / 2, "wall": 0}
 
 

@@ -13,7 +13,7 @@ from virtualdome.classes import UNKNOWN, VOID
 from virtualdome_trainer.frames import Frame
 from virtualdome_trainer.metrics import Measure, confusion, measure
 
-VISIBLE, PRESENT, HIDDEN, UNTOUCHED = range(4)
+VISIBLE, PRESENT, HIDDEN, UNTOUCHED, LENIENT = range(5)
 
 
 class Tally:
@@ -59,12 +59,14 @@ class Tally:
             "hidden_without_void": (HIDDEN, solid),
             "hidden_background": (HIDDEN, behind),
             "hidden_objects": (HIDDEN, solid & ~behind),
+            "hidden_objects_lenient": (LENIENT, solid & ~behind),
             "visible_untouched": (UNTOUCHED, solid),
         }
+        matrices = [*self._matrices, self._matrices[HIDDEN] * solid[:, None]]
         return {
-            name: measure(self._matrices[kind], self._names, counted)
+            name: measure(matrices[kind], self._names, counted)
             for name, (kind, counted) in views.items()
-            if self._matrices[kind][:, counted].any()
+            if matrices[kind][:, counted].any()
         }
 
 

@@ -12,6 +12,7 @@ TITLES = {
     "hidden_without_void": "hidden, no void",
     "hidden_background": "hidden background",
     "hidden_objects": "hidden objects",
+    "hidden_objects_lenient": "same, lenient",
     "visible_untouched": "visible, untouched",
 }
 
