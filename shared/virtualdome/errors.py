@@ -5,7 +5,7 @@ import os
 import sys
 import traceback
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from tokenize import TokenError
@@ -69,3 +69,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, and suggest the nearest."""
     nearest = difflib.get_close_matches(name.lower(), list(known), n=1, cutoff=0)
     return f"unknown {kind} {name!r}" + (f"; did you mean {nearest[0]!r}?" if nearest else "")
+
+
+def first_few(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + f", and {len(names) - most} more" * (len(names) > most)

@@ -48,6 +48,12 @@ def _swap_red_and_blue(image: Array) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_BGR2RGB if image.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
 
 
+def to_steps(metres: Array, unit: float) -> Array:
+    """An estimate of depth in 16 bits. What they cannot hold becomes 0, which is none."""
+    steps = np.rint(metres / unit)
+    return np.where(steps > 65535, 0, steps).astype(np.uint16)
+
+
 def to_linear(srgb: npt.ArrayLike) -> Array:
     """Linear light, 0 to 1, from sRGB values, 0 to 255."""
     value = np.asarray(srgb, np.float32) / 255

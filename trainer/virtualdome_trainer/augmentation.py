@@ -1,10 +1,12 @@
 """Random crops, and the ways in which a real camera's picture differs from a clean render."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from virtualdome.arrays import Array
-from virtualdome.classes import UNKNOWN
+from virtualdome.classes import PEOPLE, UNKNOWN
 
 ROTATION = 10.0  # degrees
 
@@ -25,8 +27,9 @@ def crop(
     )
 
 
-def degrade(image: Array, people: Array, rng: np.random.Generator) -> Array:
-    """Vary light, exposure, colour, focus, noise and compression. `people` is an (H, W) mask."""
+def degrade(image: Array, labels: Array, classes: Sequence[str], rng: np.random.Generator) -> Array:
+    """Vary light, exposure, colour, focus, noise and compression."""
+    people = np.isin(labels, [index for index, name in enumerate(classes) if name in PEOPLE])
     size = image.shape[1::-1]
 
     def blotches(cells: int) -> Array:

@@ -15,6 +15,7 @@ from virtualdome_trainer.filling import filled_layers
 from virtualdome_trainer.frames import Frame
 from virtualdome_trainer.layer_metrics import Tally, depth_sums
 from virtualdome_trainer.layering import (
+    SAMPLED,
     STATED_SLACK,
     groups_of,
     median_depth,
@@ -27,7 +28,7 @@ from virtualdome_trainer.runs import Layering
 from virtualdome_trainer.scores import LayerScores, Scores
 from virtualdome_trainer.tasks.layers import Layered
 
-BLOCKS, SAMPLED = 300, 32  # of consecutive instants, for the bootstrap; and images whose unit of depth is checked
+BLOCKS = 300  # of consecutive instants, for the bootstrap
 
 
 def evaluate(run: Path, data: Path, baseline: Path | None = None) -> Scores:

@@ -21,6 +21,7 @@ from virtualdome_trainer.streets import Street
 Groups = dict[str, list[str]]
 SLACK = 1.25  # times the training images' depths, past which an unstated unit is taken to be wrong
 STATED_SLACK = 4.0
+SAMPLED = 32  # images whose unit of depth is checked
 
 
 def groups_of(examples: Examples, trained: Groups | None = None) -> Groups:

@@ -9,6 +9,7 @@ from virtualdome.arrays import Array
 from virtualdome.dataset import FORMAT, Dataset, Header, write_header
 from virtualdome.errors import InputError
 from virtualdome.files import fingerprint
+from virtualdome.images import to_steps
 from virtualdome.pictures import write_picture
 from virtualdome_trainer.figures import layers_picture
 from virtualdome_trainer.predictor import Predictor
@@ -51,10 +52,7 @@ def _depth_unit(run: Run) -> float | None:
 
 
 def _stored(part: Array, unit: float | None) -> Array:
-    if part.dtype == np.uint8 or unit is None:
-        return part
-    steps = np.rint(part / unit)
-    return np.where(steps > 65535, 0, steps).astype(np.uint16)
+    return part if part.dtype == np.uint8 or unit is None else to_steps(part, unit)
 
 
 def _begin(out: Path, header: Header, shots: list[Shot]) -> None:

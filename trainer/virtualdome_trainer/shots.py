@@ -11,9 +11,8 @@ from virtualdome.dataset import Dataset
 from virtualdome.errors import InputError
 from virtualdome.files import listing, require_distinct_stems
 from virtualdome.images import IMAGE_SUFFIXES, read_label, read_photo
-from virtualdome_trainer.layering import SLACK, STATED_SLACK, median_depth, require_depths
+from virtualdome_trainer.layering import SAMPLED, SLACK, STATED_SLACK, median_depth, require_depths
 
-SAMPLED = 32  # images whose unit of depth is checked
 _WRITTEN = re.compile(r"\.(semantic|layers|(layer|depth)-[a-z0-9_-]+)\.png\Z")
 
 
@@ -59,9 +58,8 @@ def find_shots(images: Path, inputs: str, depths: Path | None, unit: float | Non
     if depths and not depths.is_dir() and len(paths) == 1:
         return [Shot(paths[0], depths, unit)]
     source = depths or (images if images.is_dir() else images.parent)
-    partners = {
-        _camera(path): path for path in _images(source, ".sensor.png", ".depth.png") if depths or path not in paths
-    }
+    taken = set() if depths else set(paths)
+    partners = {_camera(path): path for path in _images(source, ".sensor.png", ".depth.png") if path not in taken}
     if lone := [path for path in paths if _camera(path) not in partners]:
         raise InputError(lone[0], "has no depth image of the same stem; name that file or its folder with --depth")
     return [Shot(path, partners[_camera(path)], unit) for path in paths]

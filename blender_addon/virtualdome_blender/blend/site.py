@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from msgspec.structs import replace
 
-from virtualdome.errors import reading
+from virtualdome.errors import first_few, reading
 from virtualdome.recipe import Recipe, over, with_values
 from virtualdome.rendering.site import Site
 from virtualdome_blender.blend.changes import animated, with_dependants
@@ -21,8 +21,6 @@ from virtualdome_blender.blend.shoot import Shoot, open_file, scene_identity
 from virtualdome_blender.blend.survey import Survey
 from virtualdome_blender.cameras import render_size, scene_cameras
 from virtualdome_blender.tables import tables_of_scene
-
-LISTED = 8
 
 
 def open_site(recipe: Recipe, file: Path, source: Path | str) -> Site:
@@ -125,4 +123,4 @@ def _notes(site: Site, doubt: str | None) -> Iterator[str]:
         yield f"Cycles makes the colour, as {doubt}"
     for title, names in (("unlabelled", site.unlabelled), ("missing textures", missing)):
         if names:
-            yield f"{title}: {', '.join(names[:LISTED])}" + f", and {len(names) - LISTED} more" * (len(names) > LISTED)
+            yield f"{title}: {first_few(names)}"

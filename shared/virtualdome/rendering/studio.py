@@ -15,7 +15,7 @@ from virtualdome.classes import VOID
 from virtualdome.dataset import Sample
 from virtualdome.dataset.record import Record, record_of
 from virtualdome.dataset.writing import adding
-from virtualdome.images import encode_image
+from virtualdome.images import encode_image, to_steps
 from virtualdome.location import EMPTY, Take
 from virtualdome.rendering.job import Job
 from virtualdome.rig.camera import Camera
@@ -97,8 +97,7 @@ class Studio:
         if (sensor := self._job.recipe.sensor).enabled:
             rng = np.random.default_rng([self._job.recipe.seed, snapshot.instant, 3, *view.camera.name.encode()])
             exact = view.image(view.labels["depth"]) * np.float32(view.depth_unit)
-            steps = np.rint(sensed(exact, view.camera.focal[0], sensor, rng).ravel() / view.depth_unit)
-            images["sensor"] = np.where(steps > 65535, 0, steps).astype(np.uint16)
+            images["sensor"] = to_steps(sensed(exact, view.camera.focal[0], sensor, rng).ravel(), view.depth_unit)
         if self._engine:
             clean = view.image(self._engine.develop(snapshot.lit, station.backdrop))
             images["rgb"] = snapshot.conditions.photographed(clean, view.camera.name).reshape(-1, 3)

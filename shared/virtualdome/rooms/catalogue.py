@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from virtualdome.arrays import Array
-from virtualdome.errors import InputError, reading
+from virtualdome.errors import InputError, first_few, reading
 from virtualdome.mesh_files import MESH_SUFFIXES
 from virtualdome.recipe import Furniture
 from virtualdome.rooms.class_map import read_class_map
@@ -19,7 +19,7 @@ from virtualdome.rooms.imported import fitted, read_model
 from virtualdome.rooms.joinery import Joiner
 from virtualdome.rooms.model import Model
 
-MOST_FILES, MOST_FACES, LISTED = 10_000, 8_000_000, 8
+MOST_FILES, MOST_FACES = 10_000, 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,7 @@ def read_catalogue(folders: Sequence[Furniture], share: float) -> Catalogue:
         names = [path.relative_to(own.folder).as_posix() for path in paths]
         mapped = read_class_map(own.classes or own.folder / "classes.csv", names)
         if left := [name for name in names if name not in mapped]:
-            more = f", and {len(left) - LISTED} more" * (len(left) > LISTED)
-            print(f"note: not in the class map, and left out: {', '.join(left[:LISTED])}{more}", file=sys.stderr)
+            print(f"note: not in the class map, and left out: {first_few(left)}", file=sys.stderr)
         read = []
         for name, (kind, turn) in tqdm(sorted(mapped.items()), desc="furniture", unit="file", delay=2):
             read.append((kind, read_model(own.folder / name, turn)))

@@ -35,6 +35,13 @@ def vertex_albedo(surface: Surface) -> Array:
     return surface.tint * means.take(material, axis=0)
 
 
+def vertex_glow(surface: Surface) -> Array:
+    """(V, 1) the glow of each vertex's material."""
+    glow = np.zeros((len(surface.vertices), 1), np.float32)
+    glow[surface.faces, 0] = np.array([material.glow for material in surface.materials])[surface.material, None]
+    return glow
+
+
 @vector_kernel
 def _sample(texels: Array, layout: Array, material: Array, uv: Array) -> Array:
     colours = np.empty((len(uv), 3), np.float32)

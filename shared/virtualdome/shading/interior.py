@@ -12,7 +12,7 @@ from virtualdome.arrays import Array, clusters, unit
 from virtualdome.classes import PEOPLE
 from virtualdome.rooms.classes import CLASSES, GROUPS
 from virtualdome.sets.shapes import bisected
-from virtualdome.shading.albedo import Textures, vertex_albedo
+from virtualdome.shading.albedo import Textures, vertex_albedo, vertex_glow
 from virtualdome.shading.lighting import BOUNCE, SET_CELL, Lit
 from virtualdome.shading.occlusion import gather_light
 from virtualdome.shading.probes import DIRECTIONS, FRAMES, SOLID_ANGLES
@@ -42,9 +42,7 @@ def light_interior(room: Surface) -> Lit:
         FRAMES.astype(np.float32),
         SOLID_ANGLES,
     )[0]
-    glow = np.zeros((len(fine.vertices), 1), np.float32)
-    glow[fine.faces, 0] = np.array([material.glow for material in fine.materials])[fine.material, None]
-    return Lit(fine, Textures(fine), stencils_of(fine), fine.tint * (arriving[points] + glow), np.ones(3))
+    return Lit(fine, Textures(fine), stencils_of(fine), fine.tint * (arriving[points] + vertex_glow(fine)), np.ones(3))
 
 
 def _refined(room: Surface) -> Surface:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from virtualdome.arrays import Array, clusters
-from virtualdome.shading.albedo import Textures, vertex_albedo
+from virtualdome.shading.albedo import Textures, vertex_albedo, vertex_glow
 from virtualdome.shading.occlusion import CELL, gather_light
 from virtualdome.shading.probes import FRAMES, SOLID_ANGLES, Probes
 from virtualdome.surface import Surface
@@ -29,10 +29,7 @@ class Lighting:
         self._scenery, self._probes = scenery, probes
         first, self._cells = clusters(scenery.vertices, SET_CELL)
         self._radiance = probes.at(scenery.vertices[first])
-        self._glow = np.zeros((len(scenery.vertices), 1), np.float32)
-        self._glow[scenery.faces, 0] = np.array([material.glow for material in scenery.materials])[
-            scenery.material, None
-        ]
+        self._glow = vertex_glow(scenery)
         a, b, c = scenery.vertices[scenery.faces.T]
         areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
         # Large triangles are backing, which the finely cut faces hide.

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from virtualdome.arrays import Array
-from virtualdome.classes import PEOPLE, UNKNOWN, VOID
+from virtualdome.classes import UNKNOWN, VOID
 from virtualdome.errors import InputError
 from virtualdome.recipe import Sensor
 from virtualdome.sensor import sensed
@@ -72,8 +72,7 @@ class Layered(Task):
         frame = frame.warped(scale, rng.random(2) * (scale * extent - own.size), own.size, rng.random() < 0.5)
         rgb, depth = frame.rgb, frame.depth
         if rgb is not None:
-            people = np.isin(range(256), [index for index, name in enumerate(run.classes) if name in PEOPLE])
-            rgb = degrade(rgb, people[frame.semantic], rng)
+            rgb = degrade(rgb, frame.semantic, run.classes, rng)
         if depth is not None and not example.origin.header.has_sensor and rng.random() < config.noisy:
             sensor = Sensor(True, rng.uniform(0, 0.003), max(rng.uniform(-0.05, 0.12), 0), (0.0, np.inf))
             depth = sensed(depth, FOCAL * min(own.size), sensor, rng)
@@ -81,7 +80,7 @@ class Layered(Task):
         picked = np.s_[..., rng.integers(2) :: 2, rng.integers(2) :: 2]
         parts = {"visible": frame.semantic, "layers": frame.layers, "depths": frame.layer_depths}
         truth = {name: np.ascontiguousarray(part[picked]) for name, part in parts.items() if part is not None}
-        return {"image": stacked(rgb, depth).transpose(2, 0, 1), **truth}
+        return {"image": np.dstack([part for part in (rgb, depth) if part is not None]).transpose(2, 0, 1), **truth}
 
     def losses(self, batch: dict[str, Tensor]) -> Iterator[tuple[str, Tensor]]:
         visible, layers, config = batch["visible"].long(), batch["layers"].long(), self.run.config
@@ -140,11 +139,6 @@ class Direct(Layered):
 
     def read(self, logits: Tensor) -> tuple[Tensor, Tensor]:
         return self.grouping.read_direct(logits)
-
-
-def stacked(rgb: Array | None, depth: Array | None) -> Array:
-    """(H, W, C) what the network takes."""
-    return np.dstack([own for own in (rgb, depth) if own is not None])
 
 
 def _at(maps: Tensor, size: tuple[int, ...]) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from virtualdome.arrays import Array
-from virtualdome.classes import PEOPLE, UNKNOWN
+from virtualdome.classes import UNKNOWN
 from virtualdome_trainer.augmentation import crop, degrade
 from virtualdome_trainer.data import Example
 from virtualdome_trainer.models.pspnet import PSPNet, resize
@@ -26,8 +26,7 @@ class Parsing(Task):
         image, labels = example.read()
         low, high = np.multiply(run.config.zoom, run.short_side / min(labels.shape))
         image, labels = crop(image, labels, run.config.crop, (low, high), rng)
-        people = np.isin(labels, [index for index, name in enumerate(run.classes) if name in PEOPLE])
-        return {"image": degrade(image, people, rng).transpose(2, 0, 1), "labels": labels}
+        return {"image": degrade(image, labels, run.classes, rng).transpose(2, 0, 1), "labels": labels}
 
     def losses(self, batch: dict[str, Tensor]) -> Iterator[tuple[str, Tensor]]:
         labels = batch["labels"].long()
